@@ -1,0 +1,1 @@
+"""Cells, files and the command line: the ways into the engine."""

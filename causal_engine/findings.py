@@ -1,0 +1,45 @@
+"""What the engine has to say about its input. A spreadsheet has no stderr, so this is data."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["error", "warning", "note"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One observation about the input.
+
+    An error stops the fit, a warning changes how the result should be read, and a note records
+    something that was done. `column` says where: a header, an item or some cells. `message` says
+    what was seen and what follows from it, and `remedy` what to do.
+    """
+
+    severity: Severity
+    column: str
+    message: str
+    remedy: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.remedy}".strip()
+
+
+class InputError(ValueError):
+    """Input that cannot answer the question. The text names the cause and the remedy."""
+
+    def __init__(self, message: str, remedy: str = "", column: str = "") -> None:
+        self.finding = Finding("error", column, message, remedy)
+        super().__init__(str(self.finding))
+
+
+def listing(values: Iterable[object], most: int = 5) -> str:
+    """Quote a few values for a message.
+
+    >>> listing(["a", "b", "c"], most=2)
+    "'a', 'b' and 1 more"
+    """
+    quoted = [f"'{value}'" for value in values]
+    if len(quoted) > most:
+        quoted[most:] = [f"{len(quoted) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
