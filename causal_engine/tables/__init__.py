@@ -1,0 +1,1 @@
+"""Reading headers, values and rows from tables as people really keep them."""

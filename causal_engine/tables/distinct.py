@@ -1,0 +1,77 @@
+"""A column's distinct values, so that text is read once however often it repeats."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from causal_engine.arrays import Ints
+from causal_engine.findings import InputError
+from causal_engine.tables.headers import tidy
+from causal_engine.tables.places import brief, name_cells
+
+# Excel saves errors to CSV in its own language: #VALUE!, #WERT!, #¡VALOR!, #ЗНАЧ!.
+_ERROR = re.compile(
+    r"#(?:[¡¿]?[^\W\d_]{3,}(?:/0)?[!?]|N/[ADB]|NV|Н/Д|GETTING_DATA|#{2,})|Err:5\d\d"
+)
+# How databases and other programs write a missing value.
+_MISSING = {"", "n/a", "nan", "nat", "null", "(null)", "<na>", "\\n", "(blank)"}
+# Missing among numbers or dates, but fair names for a region or for the control.
+_PLACEHOLDERS = {"na", "n.a.", "none", "missing", "unknown", "?", ".", "..", "-", "--", "–", "—"}
+
+
+@dataclass(frozen=True, eq=False)
+class Distinct:
+    """The distinct values of a column, and which of them each row holds (-1 for none)."""
+
+    column: pd.Series
+    codes: Ints
+    values: list[Any]
+
+    def spread(self, results: ArrayLike, blank: object, dtype: DTypeLike) -> NDArray[Any]:
+        """Give each row the result for its value."""
+        table = np.append(np.asarray(results, dtype=dtype), np.array([blank], dtype=dtype))
+        return table[self.codes]
+
+    def refusal(self, guilty: Sequence[int], problem: str, remedy: str) -> InputError:
+        """An error that names the cells holding the `guilty` values, and quotes the first."""
+        mask = np.isin(self.codes, guilty)
+        value = self.values[self.codes[mask.argmax()]]
+        header = "" if self.column.name is None else str(self.column.name)
+        subject = f"'{brief(header, 24)}'" if header else "The input"
+        cells = name_cells(self.column, mask, most=1)
+        return InputError(
+            f"{subject} has '{brief(value, 24)}' ({cells}), {problem}.", remedy, header
+        )
+
+
+def distinct(column: pd.Series) -> Distinct:
+    """Find the distinct values of a column."""
+    try:
+        codes, values = pd.factorize(column.array)
+    except TypeError:
+        raise InputError(
+            f"'{brief(column.name)}' has cells that hold several values.",
+            "Keep one number, date or piece of text in each cell.",
+            str(column.name),
+        ) from None
+    return Distinct(column, codes, np.asarray(values, dtype=object).tolist())
+
+
+def is_error(value: object) -> bool:
+    """Whether a value is the text of an error cell, such as #N/A."""
+    return isinstance(value, str) and _ERROR.fullmatch(value.strip()) is not None
+
+
+def is_missing(value: object) -> bool:
+    """Whether a value is text that stands for an empty cell or an error."""
+    return isinstance(value, str) and (tidy(value).casefold() in _MISSING or is_error(value))
+
+
+def is_placeholder(value: object) -> bool:
+    """Whether a value means "missing" in a column of numbers or dates."""
+    return is_missing(value) or (isinstance(value, str) and tidy(value).casefold() in _PLACEHOLDERS)

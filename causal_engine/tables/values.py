@@ -1,0 +1,189 @@
+"""What a column holds: numbers, dates or labels. The one place where values are read."""
+
+import math
+import re
+from collections.abc import Hashable
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.arrays import Bools, Floats, Ints
+from causal_engine.tables.calendar import DATE_TYPE, Dates, read_calendar, readings
+from causal_engine.tables.distinct import Distinct, distinct, is_error, is_missing, is_placeholder
+from causal_engine.tables.headers import tidy
+from causal_engine.tables.numerals import TRUTHS, numeral, read_numerals
+
+Kind = Literal["number", "date", "text"]
+
+# Up to this many different numbers beside some text are categories, as in 1, 2, 3, "4+".
+_FEW = 12
+# With more, a column that is this much numbers or dates has typing errors, which must be named.
+_MOSTLY = 0.8
+_SAMPLE = 200
+# Leading zeros, or more digits than a number can hold.
+_CODE = re.compile(r"\s*'?(?:0\d+|\d{16,})\s*")
+_WHOLE = re.compile(r"(0|-?[1-9]\d{0,30})(?:[.,]00?)?")
+_FRACTION = re.compile(r"-?(?:0|[1-9]\d*)\.\d*[1-9]")
+_SHARE = re.compile(r"-?(?:0[.,]\d+|[\d.,]+ ?%)")
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:[ t]00:00:00)?")
+
+
+def numbers(column: pd.Series) -> Floats:
+    """A column as numbers, NaN where a cell is blank or an error. Do not write to the result.
+
+    >>> numbers(pd.Series(["1.234,5", "2,5", "#N/A", "", 7])).tolist()
+    [1234.5, 2.5, nan, nan, 7.0]
+    """
+    if column.dtype.kind in "fiub":
+        if isinstance(column.dtype, np.dtype):
+            return column.to_numpy(dtype=float)
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    found = distinct(column)
+    return found.spread(read_numerals(found).settle(), np.nan, float)
+
+
+def dates(column: pd.Series) -> Dates:
+    """A column as dates, to the second; NaT where a cell is blank or an error."""
+    if column.dtype.kind == "M":
+        return column.dt.tz_localize(None).to_numpy(DATE_TYPE)
+    found = distinct(column)
+    return found.spread(read_calendar(found).settle(), "NaT", DATE_TYPE)
+
+
+def errors(column: pd.Series) -> Bools:
+    """Which cells hold an error, such as #N/A."""
+    if column.dtype.kind != "O":
+        return np.zeros(len(column), dtype=bool)
+    found = distinct(column)
+    return found.spread([is_error(value) for value in found.values], False, bool)
+
+
+def kind(column: pd.Series) -> Kind:
+    """Whether a column is meant as numbers, dates or text.
+
+    A few stray cells do not make it text: `numbers` and `dates` then name them.
+    """
+    if column.dtype.kind == "M":
+        return "date"
+    if column.dtype.kind in "fiubm":
+        return "date" if _compact_dates(column) else "number"
+    found = distinct(column)
+    sample = found.values[:: len(found.values) // _SAMPLE + 1]
+    filled = [value for value in sample if not is_placeholder(value)]
+    # The sample only saves reading every value in a way that clearly does not fit.
+    if 2 * sum(any(readings(value)) for value in filled) >= len(filled) > 0 and _mostly(
+        found, read_calendar(found).unreadable
+    ):
+        return "date"
+    if 2 * sum(numeral(value) is not None for value in filled) < len(filled):
+        return "text"
+    if any(isinstance(value, str) and _CODE.fullmatch(value) for value in found.values):
+        return "text"
+    return "number" if _mostly(found, read_numerals(found).unreadable) else "text"
+
+
+def labels(column: pd.Series) -> tuple[Ints, tuple[Hashable, ...]]:
+    """A code for each row (-1 where blank or an error), and the sorted names that they stand for.
+
+    Spellings of one label share a code, and the commonest one names it.
+
+    >>> codes, names = labels(pd.Series(["control ", "Control", "Control", "007", 1.0, "1", ""]))
+    >>> codes.tolist(), names
+    ([2, 2, 2, 1, 0, 0, -1], (1, '007', 'Control'))
+    """
+    if column.dtype.kind in "fiub":
+        codes, values = pd.factorize(column.array, sort=True)
+        return codes, tuple(map(_name, np.asarray(values).tolist()))
+    found = distinct(column)
+    counts = np.bincount(found.codes + 1, minlength=len(found.values) + 1)[1:].tolist()
+    spellings: dict[Hashable, dict[Hashable, int]] = {}
+    keys = []
+    for value, count in zip(found.values, counts, strict=True):
+        name = _name(value)
+        keys.append(key := _key(name))
+        if key is not None:
+            seen = spellings.setdefault(key, {})
+            seen[name] = seen.get(name, 0) + count
+    ordered = sorted(spellings, key=_order)
+    code = {key: place for place, key in enumerate(ordered)}
+    names = tuple(_commonest(spellings[key]) for key in ordered)
+    return found.spread([code.get(key, -1) for key in keys], -1, np.intp), names
+
+
+def label_key(value: object) -> Hashable:
+    """What all spellings of one label share; None for a blank or an error.
+
+    >>> label_key(" Coupon"), label_key("1"), label_key("007"), label_key("10%")
+    ('coupon', 1, '007', 0.1)
+    """
+    return _key(_name(value))
+
+
+def _name(value: object) -> Hashable:
+    """A label as results show it."""
+    if isinstance(value, str):
+        return _text_name(value)
+    if value is None or value is pd.NA or value is pd.NaT:
+        return None
+    if isinstance(value, date | np.datetime64):
+        moment = readings(value)[0]
+        return moment and datetime.isoformat(moment, " ").removesuffix(" 00:00:00")
+    if isinstance(value, np.number | np.bool_):
+        value = value.item()
+    if isinstance(value, float | Decimal):
+        number = float(value)
+        return None if math.isnan(number) else int(number) if number.is_integer() else number
+    return value if isinstance(value, int) else _text_name(str(value))
+
+
+def _text_name(raw: str) -> Hashable:
+    if is_missing(raw):
+        return None
+    text = tidy(raw)
+    if whole := _WHOLE.fullmatch(text):
+        return int(whole[1])
+    # Only where nothing is lost: products 1.1 and 1.10 are two products.
+    if _FRACTION.fullmatch(text) and repr(float(text)) == text:
+        return float(text)
+    return TRUTHS.get(text.casefold(), text)
+
+
+def _key(name: Hashable) -> Hashable:
+    if not isinstance(name, str):
+        return name
+    text = name.casefold()
+    if _SHARE.fullmatch(text) and (share := numeral(text)):
+        return share.comma if math.isnan(share.point) else share.point
+    return text[:10] if _ISO_DAY.fullmatch(text) else text
+
+
+def _order(key: Hashable) -> tuple[bool, Hashable]:
+    return isinstance(key, str), key
+
+
+def _commonest(counts: dict[Hashable, int]) -> Hashable:
+    if len(counts) == 1:
+        return next(iter(counts))
+    return min(counts, key=lambda name: (-counts[name], str(name)))
+
+
+def _mostly(found: Distinct, unreadable: list[int]) -> bool:
+    if not unreadable:
+        return True
+    if len(found.values) - len(unreadable) <= _FEW:
+        return False
+    stray = np.isin(found.codes, unreadable).sum()
+    return bool(stray <= (1 - _MOSTLY) * (found.codes >= 0).sum())
+
+
+def _compact_dates(column: pd.Series) -> bool:
+    """Whether numbers are dates written as 20240131, as databases export them."""
+    if column.dtype.kind in "bm":
+        return False
+    values = numbers(column)
+    if not 19_500_101 <= np.fmin.reduce(values, initial=np.inf) <= 20_991_231:
+        return False
+    return all(readings(value)[0] for value in pd.unique(values[~np.isnan(values)]))
