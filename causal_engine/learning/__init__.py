@@ -1,0 +1,1 @@
+"""Folds, learners and standard errors that uplift and curves share."""
