@@ -1,7 +1,9 @@
 """Checks on the values of options, worded alike for Python, formulas, the CLI and Setup."""
 
+import math
 import re
 from collections.abc import Sequence
+from numbers import Real
 from typing import TypeVar
 
 from causal_engine.findings import InputError, listing
@@ -27,3 +29,19 @@ def choose(option: str, value: object, choices: Sequence[Choice]) -> Choice:
         f"The option {option} cannot be '{value}'.",
         f"Choose from {listing(choices, most=len(choices))}.",
     )
+
+
+def yes_or_no(option: str, value: object) -> bool:
+    """A switch, however it is spelt. The text "no" must never count as true."""
+    if spelling(value) in ("yes", "y", "true", "1", "1.0", "on"):
+        return True
+    if spelling(value) in ("no", "n", "false", "0", "0.0", "off"):
+        return False
+    raise InputError(f"The option {option} cannot be '{value}'.", "Choose yes or no.")
+
+
+def number(option: str, value: object) -> float:
+    """A finite number."""
+    if isinstance(value, Real) and math.isfinite(value):
+        return float(value)
+    raise InputError(f"The option {option} must be a number, not '{value}'.")

@@ -1,0 +1,131 @@
+"""The treatment column as arms, with the control first."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.arrays import Ints
+from causal_engine.findings import Finding, InputError, listing
+from causal_engine.limits import refuse_above_limit
+from causal_engine.options import number, spelling
+from causal_engine.study.selection import Selection
+from causal_engine.tables.values import errors, label_key, labels, numbers
+
+# Fewer rows than this say nothing about an arm's spread, so no interval could be honest.
+SMALLEST_ARM = 5
+
+_OFF_ON = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))
+_CONTROL_NAMES = frozenset(
+    {"control", "control_group", "ctrl", "hold_out", "holdout", "none", "placebo", "untreated"}
+)
+_BLANK_NAMES = frozenset({"blank", "(blank)", "none"})
+
+Arms = tuple[Ints, tuple[Hashable, ...]]
+
+
+def read_arms(
+    selection: Selection, column: pd.Series, control: Hashable, threshold: float | None
+) -> Arms:
+    """Each row's arm, and the arms' labels with the control first."""
+    if threshold is not None:
+        if control is not None:
+            raise InputError(
+                "Both control and threshold are given.",
+                "Leave control out: the rows at or below the threshold are the control.",
+            )
+        return _split(selection, column, number("threshold", threshold))
+    codes, names = labels(column)
+    if spelling(control) in _BLANK_NAMES and _position(names, control) is None:
+        codes = np.where((codes < 0) & ~errors(column), len(names), codes)
+        names = (*names, control)
+    has_blanks = bool((codes[selection.used] < 0).any())
+    selection.skip_missing(column, codes < 0)
+    codes, names = present(selection, codes, names)
+    header = str(column.name)
+    if len(names) == 1:
+        raise InputError(
+            f"'{header}' has only one value, '{names[0]}', so there is nothing to compare it with.",
+            "If blank means no offer, set control to 'blank'."
+            if has_blanks
+            else "Include rows that got something else, or nothing.",
+            header,
+        )
+    remedy = "For an amount, fit curves, or split it in two with the threshold option."
+    refuse_above_limit("arms", len(names) - 1, remedy, header)
+    first = _control(header, names, control, has_blanks)
+    order = [first, *(k for k in range(len(names)) if k != first)]
+    return np.argsort(order)[codes], tuple(names[k] for k in order)
+
+
+def drop_thin_arms(selection: Selection, header: str, arms: Arms, units: Ints | None) -> Arms:
+    """Leave out arms too small to measure; stop if that leaves nothing to compare."""
+    codes, names = arms
+    members = codes[selection.used]
+    if units is not None:
+        members = np.unique(units[selection.used] * len(names) + members) % len(names)
+    sizes = np.bincount(members, minlength=len(names))
+    thin = sizes < SMALLEST_ARM
+    noun = "row" if units is None else "unit"
+    for k in np.flatnonzero(thin):
+        seen = (
+            f"The arm '{names[k]}' of '{header}' has only {sizes[k]} {noun}"
+            f"{'' if sizes[k] == 1 else 's'}, too few to measure"
+        )
+        remedy = f"An arm needs at least {SMALLEST_ARM}. Check its spelling, or add rows."
+        if k == 0 or thin[1:].all():
+            raise InputError(f"{seen}.", remedy, header)
+        selection.findings.append(Finding("warning", header, f"{seen}, and is left out.", remedy))
+        selection.skip(codes == k, f"Left out: the arm '{names[k]}' is too small.")
+    return present(selection, codes, names) if thin.any() else arms
+
+
+def present(selection: Selection, codes: Ints, names: tuple[Hashable, ...]) -> Arms:
+    """Renumber labels to those that rows in use have. Other rows' codes mean nothing."""
+    found = np.bincount(codes[selection.used], minlength=len(names)) > 0
+    renumbered = np.maximum(np.cumsum(found) - 1, 0)[codes]
+    return renumbered, tuple(name for name, kept in zip(names, found, strict=True) if kept)
+
+
+def _split(selection: Selection, column: pd.Series, threshold: float) -> Arms:
+    amounts = numbers(column)
+    selection.skip_missing(column, ~np.isfinite(amounts))
+    above = amounts > threshold
+    used = amounts[selection.used]
+    if not used.min() <= threshold < used.max():
+        raise InputError(
+            f"The threshold {threshold:g} does not split '{column.name}', which runs from "
+            f"{used.min():g} to {used.max():g}.",
+            "Choose a threshold inside that range.",
+            str(column.name),
+        )
+    return above.astype(np.intp), (f"{threshold:g} or below", f"above {threshold:g}")
+
+
+def _position(names: tuple[Hashable, ...], label: Hashable) -> int | None:
+    keys = [label_key(name) for name in names]
+    return keys.index(label_key(label)) if label_key(label) in keys else None
+
+
+def _control(header: str, names: tuple[Hashable, ...], control: Hashable, has_blanks: bool) -> int:
+    if control is not None:
+        position = _position(names, control)
+        if position is None:
+            raise InputError(
+                f"The control '{control}' is not a value of '{header}'.",
+                f"Choose from {listing(names)}.",
+                header,
+            )
+        return position
+    spelt = [spelling(name) for name in names]
+    for off, on in _OFF_ON:
+        if sorted(spelt) == [off, on]:
+            return spelt.index(off)
+    named = [k for k, name in enumerate(spelt) if name in _CONTROL_NAMES]
+    if len(named) == 1:
+        return named[0]
+    raise InputError(
+        f"Which value of '{header}' is the control, the rows that got nothing?",
+        f"Set control to one of {listing([*names, 'blank'] if has_blanks else names)}.",
+        header,
+    )

@@ -1,0 +1,138 @@
+"""Feature columns as numbers, for the fitted rows and for any rows scored later."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.arrays import Bools, Floats, Ints, Texts
+from causal_engine.findings import InputError, listing
+from causal_engine.tables.headers import find_column, has_column
+from causal_engine.tables.rows import data_rows
+from causal_engine.tables.values import dates, label_key, labels, numbers
+
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_DATE_PARTS = ("trend", "season, sine", "season, cosine", "weekday")
+_UNIX_EPOCH_WEEKDAY = 3
+
+NOT_DATA = "Not a row of data."
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """How one column of the sheet becomes one or more columns of numbers."""
+
+    header: str
+    kind: Literal["number", "date", "category", "unit"]
+    levels: tuple[Hashable, ...] = ()
+    # For a unit: a row for each level, holding the share of its rows in each arm but the control.
+    shares: Floats = field(default_factory=lambda: np.empty((0, 0)))
+
+    @property
+    def parts(self) -> list[tuple[str, tuple[Hashable, ...] | None]]:
+        """The name of each column that it gives, and its levels if that is a category."""
+        if self.kind == "date":
+            names = [f"{self.header} ({part})" for part in _DATE_PARTS]
+            return list(zip(names, (None, None, None, _WEEKDAYS), strict=True))
+        if self.kind == "unit":
+            arms = range(1, self.shares.shape[1] + 1)
+            return [(f"{self.header} (share in arm {k})", None) for k in arms]
+        return [(self.header, self.levels if self.kind == "category" else None)]
+
+    def expand(self, values: Floats) -> list[Floats]:
+        """Its columns, from numbers, days since 1970 or positions in `levels`."""
+        if self.kind == "date":
+            angle = 2 * np.pi * values / 365.2425
+            weekday = (np.floor(values) + _UNIX_EPOCH_WEEKDAY) % 7
+            return [values, np.sin(angle), np.cos(angle), weekday]
+        if self.kind == "unit":
+            known = ~np.isnan(values)
+            shares = self.shares[np.where(known, values, 0).astype(np.intp)]
+            return list(np.where(known[:, None], shares, np.nan).T)
+        return [values]
+
+    def read(self, column: pd.Series) -> tuple[Floats, Bools]:
+        """New rows' values for `expand`, and which of them hold a category never seen."""
+        if self.kind in ("number", "date"):
+            values = days(column) if self.kind == "date" else finite(numbers(column))
+            return values, np.zeros(len(column), dtype=bool)
+        codes, names = labels(column)
+        known = {label_key(level): k for k, level in enumerate(self.levels)}
+        values = np.array([*(known.get(label_key(name), np.nan) for name in names), np.nan])[codes]
+        return values, np.isnan(values) & (codes >= 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The columns of a study's matrix."""
+
+    columns: tuple[Feature, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """A readable name for each column of the matrix."""
+        return tuple(name for feature in self.columns for name, _ in feature.parts)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The header behind each column of the matrix; a date gives several columns."""
+        return tuple(feature.header for feature in self.columns for _ in feature.parts)
+
+    @property
+    def levels(self) -> tuple[tuple[Hashable, ...] | None, ...]:
+        """The labels behind each column's codes; None for a column of numbers."""
+        return tuple(levels for feature in self.columns for _, levels in feature.parts)
+
+    @property
+    def categorical(self) -> Bools:
+        """Which columns of the matrix hold codes."""
+        return np.array([levels is not None for levels in self.levels], dtype=bool)
+
+    def encode(self, rows: pd.DataFrame) -> tuple[Floats, Texts]:
+        """The matrix for any rows, matched by header, and a note for each row."""
+        if not isinstance(rows, pd.DataFrame):
+            raise InputError(f"The rows to score must be a DataFrame, not a {type(rows).__name__}.")
+        missing = [f.header for f in self.columns if not has_column(rows, f.header)]
+        if missing:
+            raise InputError(
+                f"The rows to score have no column {listing(missing)}.",
+                "They need every feature, under a header row.",
+                missing[0],
+            )
+        real = data_rows(rows)
+        notes = np.full(len(rows), "", dtype=object)
+        notes[~real] = NOT_DATA
+        columns = []
+        for feature in self.columns:
+            column = find_column(rows, feature.header, "feature")
+            values, unseen = feature.read(column if real.all() else column.where(real))
+            columns += feature.expand(values)
+            notes[unseen] = [
+                f"{note} '{value}' is new in '{feature.header}', and is scored as a blank.".strip()
+                for note, value in zip(notes[unseen], column[unseen], strict=True)
+            ]
+        return matrix(columns, len(rows)), notes
+
+
+def matrix(columns: list[Floats], count: int) -> Floats:
+    """Columns side by side; there may be none."""
+    return np.column_stack(columns) if columns else np.empty((count, 0))
+
+
+def finite(values: Floats) -> Floats:
+    """An infinity is the trace of a division by zero, so it counts as missing."""
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values
+
+
+def days(column: pd.Series) -> Floats:
+    """A column of dates as days since 1970."""
+    elapsed: Floats = (dates(column) - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+    return elapsed
+
+
+def codes_as_values(codes: Ints) -> Floats:
+    """Category codes as the matrix holds them: a blank is NaN."""
+    return np.where(codes < 0, np.nan, codes)

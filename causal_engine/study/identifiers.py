@@ -1,0 +1,83 @@
+"""Telling IDs and row numbers, which say nothing about a row, from dates and period counters."""
+
+import re
+
+import numpy as np
+
+from causal_engine.arrays import Floats
+
+_ID_WORDS = frozenset({"id", "uid", "uuid", "guid"})
+_NUMBER_WORDS = frozenset({"no", "nr", "num", "number", "key", "code", "ref"})
+_ROW_WORDS = frozenset({"row", "index", "idx", "record", "line", "serial", "unnamed", "obs"})
+_PERSON_WORDS = frozenset(
+    {"account", "client", "cust", "customer", "household", "member", "person", "subscriber", "user"}
+)
+_PERIOD_WORDS = frozenset(
+    """date day days week weeks wk month months quarter year years period time timestamp t trend
+    hour datum tag woche monat jahr jour semaine mois fecha dia semana mes""".split()  # noqa: SIM905
+)
+# Distinct whole numbers are no coincidence where chance would have given this many ties.
+_TIES_BY_CHANCE = 10
+
+
+def _words(header: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold()
+    # A header's letter case must not matter, so 'CUSTOMERID' splits as 'CustomerId' does.
+    stems = "|".join(sorted(_PERSON_WORDS | _ROW_WORDS | {"store", "shop", "product", "order"}))
+    spaced = re.sub(rf"\b({stems})(id|no|nr|number|key)\b", r"\1 \2", spaced)
+    return re.findall(r"[^\W\d_]+", spaced.replace("#", " number "))
+
+
+def counts_periods(header: str) -> bool:
+    """Whether the header speaks of time.
+
+    >>> counts_periods("Week no."), counts_periods("week_id"), counts_periods("Row")
+    (True, True, False)
+    """
+    return not _PERIOD_WORDS.isdisjoint(_words(header))
+
+
+def names_person(header: str) -> bool:
+    """Whether the header says that the column tells one customer from another.
+
+    >>> names_person("CustomerID"), names_person("Member no."), names_person("customer age")
+    (True, True, False)
+    """
+    words = set(_words(header))
+    return bool(words & _PERSON_WORDS or words == {"id"}) and (
+        words <= _PERSON_WORDS | _ID_WORDS | _NUMBER_WORDS | {"name"}
+    )
+
+
+def names_id(header: str) -> bool:
+    """Whether the header says that the column holds labels, whatever they look like.
+
+    >>> names_id("store_id"), names_id("paid"), names_id("number of visits")
+    (True, False, False)
+    """
+    words = _words(header)
+    ends_in_id = bool(words) and not _ID_WORDS.isdisjoint((words[0], words[-1]))
+    return (ends_in_id or names_person(header)) and not counts_periods(header)
+
+
+def is_row_label(header: str, values: Floats, *, rows_are_periods: bool) -> bool:
+    """Whether a column of numbers only numbers the rows.
+
+    Where rows are usually periods, a counter may be the trend that confounds the dose, so only
+    its header can condemn it.
+    """
+    words = set(_words(header))
+    if counts_periods(header) or "rank" in words or not _whole(values[:100]):
+        return False
+    values = values[~np.isnan(values)]
+    count = len(values)
+    if count < 10 or not _whole(values) or len(np.unique(values)) < count:
+        return False
+    if words <= _ROW_WORDS | _NUMBER_WORDS:
+        return True
+    span = float(np.ptp(values)) + 1
+    return not rows_are_periods and (span == count or count**2 / (2 * span) >= _TIES_BY_CHANCE)
+
+
+def _whole(values: Floats) -> bool:
+    return bool(np.array_equal(values, np.floor(values), equal_nan=True))

@@ -1,0 +1,233 @@
+"""The steps of preparation in their order, for arms and for doses."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.arrays import Floats, Ints
+from causal_engine.findings import Finding, InputError
+from causal_engine.limits import refuse_above_limit
+from causal_engine.options import choose, spelling, yes_or_no
+from causal_engine.study.arms import drop_thin_arms, present, read_arms
+from causal_engine.study.feature_choice import Read, feature_columns, read_feature, unit_as_shares
+from causal_engine.study.features import Features, matrix
+from causal_engine.study.order import canonical_order
+from causal_engine.study.prepared import ArmStudy, DoseStudy, Study
+from causal_engine.study.repeats import refuse_repeats
+from causal_engine.study.selection import BLANKS, Selection
+from causal_engine.tables.headers import find_column, has_column
+from causal_engine.tables.values import labels, numbers
+
+
+def prepare_arms(
+    data: pd.DataFrame,
+    *,
+    outcome: str,
+    treatment: str,
+    features: Iterable[str] | str,
+    control: Hashable = None,
+    randomised: bool = False,
+    unit: str | None = None,
+    graph: Any = None,
+    blanks: str | None = None,
+    threshold: float | None = None,
+) -> ArmStudy:
+    """Prepare rows that each got one of a few offers, or none."""
+    table = _Table(data, {"outcome": outcome, "treatment": treatment}, unit, features)
+    selection = table.selection
+    arms = read_arms(selection, table.column("treatment"), control, threshold)
+    y = table.outcome(blanks, arms)
+    units = table.units()
+    arm, names = drop_thin_arms(selection, table.headers["treatment"], arms, units)
+    reads = [
+        unit_as_shares(selection, read, arm, len(names)) if table.is_unit(read[0].header) else read
+        for read in table.features(rows_are_periods=False)
+    ]
+    item = np.zeros(len(data), dtype=np.intp)
+    study = table.study(y, arm, item, units, list(filter(None, reads)), randomised, graph)
+    return ArmStudy(**vars(study), arm=arm[study.rows], arms=names)
+
+
+def prepare_doses(
+    data: pd.DataFrame,
+    *,
+    outcome: str,
+    dose: str,
+    features: Iterable[str] | str,
+    by: str | None = None,
+    randomised: bool = False,
+    unit: str | None = None,
+    graph: Any = None,
+    blanks: str | None = None,
+) -> DoseStudy:
+    """Prepare rows that each got an amount, for one item or many."""
+    roles = {"outcome": outcome, "dose": dose} | ({} if by is None else {"item": by})
+    table = _Table(data, roles, unit, features)
+    selection, column = table.selection, table.column("dose")
+    doses = numbers(column)
+    if blanks is None or choose("blanks", blanks, BLANKS) != "unknown":
+        remedy = "Type 0 where there was none, or set blanks=unknown to leave those rows out."
+        selection.refuse_many_missing(column, ~np.isfinite(doses), remedy)
+    selection.skip_missing(column, ~np.isfinite(doses))
+    y = table.outcome(blanks)
+    units = table.units()
+    item, items = table.items()
+    reads = table.features(rows_are_periods=True)
+    study = table.study(y, doses, item, units, reads, randomised, graph)
+    return DoseStudy(
+        **vars(study),
+        dose=doses[study.rows],
+        item=item[study.rows],
+        items=items,
+        by=table.headers.get("item"),
+    )
+
+
+class _Table:
+    """The user's table with its columns found by role: the steps that arms and doses share."""
+
+    def __init__(
+        self,
+        data: pd.DataFrame,
+        roles: Mapping[str, str],
+        unit: str | None,
+        features: Iterable[str] | str,
+    ) -> None:
+        self.selection = Selection(data)
+        self.data = data.copy(deep=False)  # Later edits by the caller must not reach the model.
+        self.columns = {role: find_column(data, name, role) for role, name in roles.items()}
+        self.headers = {role: str(column.name) for role, column in self.columns.items()}
+        _refuse_shared_column(self.headers)
+        self.treatment = self.headers.get("treatment", self.headers.get("dose", ""))
+        taken = {role: header for role, header in self.headers.items() if role != "item"}
+        self.named = feature_columns(data, features, taken)
+        self.ask_about_repeats = unit is None
+        if unit is not None and (spelling(unit) != "none" or has_column(data, unit)):
+            self.columns["unit"] = find_column(data, unit, "unit")
+            self.headers["unit"] = str(self.columns["unit"].name)
+
+    def column(self, role: str) -> pd.Series:
+        return self.selection.cells(self.columns[role])
+
+    def is_unit(self, header: str) -> bool:
+        return header == self.headers.get("unit")
+
+    def outcome(
+        self, blanks: str | None, arms: tuple[Ints, tuple[Hashable, ...]] | None = None
+    ) -> Floats:
+        column = self.column("outcome")
+        meaning = None if blanks is None else choose("blanks", blanks, BLANKS)
+        return self.selection.settle_outcome(column, numbers(column), meaning, arms)
+
+    def units(self) -> Ints | None:
+        if "unit" not in self.columns:
+            return None
+        codes = labels(self.column("unit"))[0]
+        self.selection.skip_missing(self.columns["unit"], codes < 0)
+        return codes
+
+    def items(self) -> tuple[Ints, tuple[Hashable, ...]]:
+        if "item" not in self.columns:
+            return np.zeros(len(self.data), dtype=np.intp), ("all",)
+        codes, names = labels(self.column("item"))
+        self.selection.skip_missing(self.columns["item"], codes < 0)
+        codes, names = present(self.selection, codes, names)
+        refuse_above_limit("items", len(names), "Fit them in batches.", self.headers["item"])
+        return codes, names
+
+    def features(self, *, rows_are_periods: bool) -> list[Read]:
+        reads = (
+            read_feature(
+                self.selection,
+                column,
+                is_unit=self.is_unit(str(column.name)),
+                rows_are_periods=rows_are_periods,
+            )
+            for column in self.named
+            if str(column.name) != self.headers.get("item")
+        )
+        return list(filter(None, reads))
+
+    def study(
+        self,
+        y: Floats,
+        treatment: Floats | Ints,
+        item: Ints,
+        units: Ints | None,
+        reads: list[Read],
+        randomised: bool,
+        graph: Any,
+    ) -> Study:
+        """Sort the usable rows, and run the guards that need all of the columns."""
+        randomised = yes_or_no("randomised", randomised)
+        used = np.flatnonzero(self.selection.used)
+        self._refuse_constant_outcome(y[used])
+        keys = [item, *(values for _, values in reads), treatment, y]
+        keys += [] if units is None else [units]
+        rows = used[canonical_order((key[used] for key in keys), len(used))]
+        columns = [column for feature, values in reads for column in feature.expand(values)]
+        study = Study(
+            data=self.data,
+            rows=rows,
+            skipped=self.selection.skipped,
+            outcome=self.headers["outcome"],
+            treatment=self.treatment,
+            y=y[rows],
+            x=matrix(columns, len(y)).take(rows, axis=0),
+            features=Features(tuple(feature for feature, _ in reads)),
+            # Numbered as they come in the sorted rows, so renaming a unit changes nothing.
+            units=None if units is None else pd.factorize(units[rows])[0],
+            randomised=randomised,
+            findings=(),
+        )
+        findings = self.selection.findings
+        if self.ask_about_repeats:
+            findings += refuse_repeats(study, treatment[rows], item[rows], self.headers.values())
+        if graph is not None:
+            findings += self._verdict(graph)
+        elif not reads and not randomised:
+            message = (
+                f"There are no features, so the result is an effect only if '{self.treatment}' "
+                "was set at random."
+            )
+            remedy = "If it was, set randomised=yes. If not, list what decided it as features."
+            findings.append(Finding("warning", self.treatment, message, remedy))
+        return replace(study, findings=tuple(findings))
+
+    def _refuse_constant_outcome(self, y: Floats) -> None:
+        header = self.headers["outcome"]
+        if y.min() == y.max():
+            raise InputError(
+                f"'{header}' is {y[0]:g} in every row, so no effect on it can be measured.",
+                "If blank means zero, set blanks=zero. Otherwise choose another outcome.",
+                header,
+            )
+
+    def _verdict(self, graph: Any) -> tuple[Finding, ...]:
+        # networkx is slow to import, and most fits have no graph.
+        from causal_engine.graphs import guard
+
+        # Fitting each item apart adjusts for the item.
+        adjusted = [str(column.name) for column in self.named]
+        adjusted += [h for role, h in self.headers.items() if role == "item" and h not in adjusted]
+        return guard(
+            graph,
+            treatment=self.treatment,
+            outcome=self.headers["outcome"],
+            features=adjusted,
+            data=self.data,
+        )
+
+
+def _refuse_shared_column(headers: Mapping[str, str]) -> None:
+    roles: dict[str, str] = {}
+    for role, header in headers.items():
+        if roles.setdefault(header, role) != role:
+            raise InputError(
+                f"'{header}' is given as both the {roles[header]} and the {role}.",
+                "Choose a different column for each.",
+                header,
+            )

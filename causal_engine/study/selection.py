@@ -1,0 +1,116 @@
+"""Which rows a fit uses, and why the others are left out."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.arrays import Bools, Floats, Ints, Texts
+from causal_engine.findings import Finding, InputError
+from causal_engine.limits import refuse_above_limit
+from causal_engine.study.features import NOT_DATA
+from causal_engine.tables.places import name_cells
+from causal_engine.tables.rows import data_rows
+from causal_engine.tables.values import errors
+
+BLANKS = ("zero", "unknown")
+# Up to this share, skipping rows cannot move a result much, whatever their blanks mean.
+FEW_BLANKS = 0.05
+
+
+class Selection:
+    """The rows still in use while a table is prepared, and the findings so far."""
+
+    def __init__(self, data: pd.DataFrame) -> None:
+        if not isinstance(data, pd.DataFrame):
+            raise InputError(f"The data must be a DataFrame, not a {type(data).__name__}.")
+        refuse_above_limit("rows", len(data), "Fit on a random sample of the rows.")
+        self.used: Bools = np.array(data_rows(data))
+        if not self.used.any():
+            raise InputError(
+                "The data is empty: it has no rows under its headers.",
+                "Select the whole table, with its header row.",
+            )
+        self.skipped: Texts = np.full(len(data), "", dtype=object)
+        self.skipped[~self.used] = NOT_DATA
+        self.findings: list[Finding] = []
+
+    def cells(self, column: pd.Series) -> pd.Series:
+        """The column with the rows not in use blanked, so that 'Total' is never read as a value."""
+        if self.used.all() or pd.api.types.is_numeric_dtype(column):
+            return column
+        return column.where(self.used)
+
+    def skip(self, rows: Bools, reason: str) -> None:
+        """Leave rows out, with the note that their per-row results will carry."""
+        self.skipped[rows & self.used] = reason
+        self.used &= ~rows
+
+    def skip_missing(self, column: pd.Series, missing: Bools, detail: str = "") -> None:
+        """Leave out the rows where the column is blank or an error, and say which."""
+        missing = missing & self.used
+        if not missing.any():
+            return
+        header = str(column.name)
+        if missing.sum() == self.used.sum():
+            raise InputError(
+                f"'{header}' has no values: every row is blank or an error.",
+                "Fill it in, or choose another column.",
+                header,
+            )
+        broken = missing & errors(column)
+        for rows, state, counts in (
+            (missing & ~broken, "is blank", detail),
+            (broken, "is an error", ""),
+        ):
+            if rows.any():
+                message = (
+                    f"'{header}' {state} in {rows.sum():,} of the rows{counts}, which are left "
+                    f"out: {name_cells(column, rows)}."
+                )
+                self.findings.append(
+                    Finding("warning", header, message, "Fill them in if you can.")
+                )
+                self.skip(rows, f"Left out: '{header}' {state}.")
+
+    def refuse_many_missing(self, column: pd.Series, missing: Bools, remedy: str) -> None:
+        """Stop where so much is missing that its meaning decides the result."""
+        missing = missing & self.used
+        share = missing.sum() / self.used.sum()
+        if FEW_BLANKS < share < 1:
+            raise InputError(
+                f"'{column.name}' is blank or an error in {share:.0%} of the rows: "
+                f"{name_cells(column, missing)}.",
+                remedy,
+                str(column.name),
+            )
+
+    def settle_outcome(
+        self,
+        column: pd.Series,
+        y: Floats,
+        blanks: str | None,
+        arms: tuple[Ints, Sequence[Hashable]] | None = None,
+    ) -> Floats:
+        """Apply the `blanks` option. An error cell is missing, never zero."""
+        missing = ~np.isfinite(y) & self.used
+        if not missing.any():
+            return y
+        if blanks is None:
+            self.refuse_many_missing(
+                column,
+                missing,
+                "Does a blank mean zero or unknown? Set blanks=zero or blanks=unknown.",
+            )
+        blank = missing & np.isnan(y) & ~errors(column)
+        if blanks == "zero" and blank.any():
+            y, missing = np.where(blank, 0.0, y), missing & ~blank
+            message = f"'{column.name}' is blank in {blank.sum():,} of the rows, read as zero."
+            self.findings.append(Finding("note", str(column.name), message))
+        self.skip_missing(column, missing, _by_arm(blank, *arms) if arms else "")
+        return y
+
+
+def _by_arm(rows: Bools, arm: Ints, names: Sequence[Hashable]) -> str:
+    counts = np.bincount(arm[rows], minlength=len(names))
+    return " (" + ", ".join(f"{n:,} in '{a}'" for a, n in zip(names, counts, strict=True)) + ")"
