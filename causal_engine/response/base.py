@@ -1,10 +1,21 @@
 """What every set of response curves can answer, whether fitted or typed in."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
 
-from causal_engine.arrays import Floats
-from causal_engine.findings import Finding
+import numpy as np
+import pandas as pd
+
+from causal_engine.arrays import Bools, Floats, Ints
+from causal_engine.findings import Finding, InputError, listing
+from causal_engine.response.keyed import as_column, figures
+from causal_engine.tables.places import brief
+from causal_engine.tables.values import label_key, labels
+
+MOST_CELLS = 20_000_000  # in one table of points or what-ifs
 
 
 class ResponseCurves(ABC):
@@ -16,6 +27,7 @@ class ResponseCurves(ABC):
     current: Floats  # today's dose; NaN where unknown
     baseline: Floats  # outcome = baseline + effect; NaN where unknown
     findings: tuple[Finding, ...]
+    refused: Mapping[Hashable, Finding] = MappingProxyType({})  # items that got no curve, and why
 
     @abstractmethod
     def effect(self, doses: Floats) -> Floats:
@@ -31,3 +43,135 @@ class ResponseCurves(ABC):
 
         Draw number k of an item is the same curve on every call.
         """
+
+    def corners(self) -> tuple[Ints, Floats] | None:
+        """The item and dose of each corner if the curves are straight between corners."""
+        return None
+
+    def place(self, item: object) -> int:
+        """The position in `items` of the item so named, whatever its case and spaces."""
+        key = label_key(item)
+        if key in self.places:
+            return self.places[key]
+        for name, finding in self.refused.items():
+            if label_key(name) == key:
+                raise InputError(finding.message, finding.remedy, finding.column)
+        known = listing([brief(name, 24) for name in self.items], most=4)
+        raise InputError(f"There is no curve for '{brief(item)}'.", f"The items are {known}.")
+
+    @cached_property
+    def places(self) -> dict[Hashable, int]:
+        """Each item's position, by its `label_key`."""
+        return {label_key(name): place for place, name in enumerate(self.items)}
+
+    def observed(self, item: Ints, doses: Floats) -> Bools:
+        """Whether each dose lies within those observed; an unknown end is no limit."""
+        low, high = self.lowest[item], self.highest[item]
+        return ~((doses < low - 1e-9 * abs(low)) | (doses > high + 1e-9 * abs(high)))
+
+    def at(self, curve: Callable[[Floats], Floats], item: Ints, doses: Floats) -> Floats:
+        """Ask `curve`, which takes a row of doses an item, for any pairs of item and dose."""
+        counts = np.bincount(item, minlength=len(self.items))
+        order = np.argsort(item, kind="stable")
+        turn = np.empty_like(item)
+        turn[order] = np.arange(len(item)) - (np.cumsum(counts) - counts)[item[order]]
+        filler = np.nan_to_num(self.highest, nan=1.0)[:, None]
+        width = max(1, 1_000_000 // len(self.items))
+        values = np.empty(len(item))
+        for start in range(0, counts.max(), width):
+            now = np.flatnonzero((turn >= start) & (turn < start + width))
+            grid = np.repeat(filler, min(width, counts.max() - start), axis=1)
+            cells = item[now], turn[now] - start
+            grid[cells] = doses[now]
+            values[now] = curve(grid)[cells]
+        return values
+
+    def response(self, doses: Any, item: Any = None) -> pd.DataFrame:
+        """What-ifs: the outcome, effect and marginal return, a row for each dose.
+
+        `item` is one name, or one for each dose; without it, every item gets every dose. A blank
+        dose or item gives a blank row.
+        """
+        amounts = figures(as_column(doses, "dose"))
+        place, amounts = self._pair(amounts, item)
+        asked = (place >= 0) & ~np.isnan(amounts)
+        table = self._describe(place[asked], amounts[asked]).set_axis(np.flatnonzero(asked))
+        outside = "Outside the doses that were observed, so the curve is a guess here."
+        table["note"] = np.where(table["observed"], "", outside)
+        table.loc[table["effect"].isna(), "note"] = "The curve has no value at this dose."
+        table = table.reindex(pd.RangeIndex(len(place)))
+        table["item"] = np.array([*self.items, None], dtype=object)[place]
+        table["dose"] = amounts
+        table["note"] = table["note"].fillna("")
+        return table
+
+    def points(self, count: int = 41, draws: int = 0) -> pd.DataFrame:
+        """Each curve at `count` even doses over the observed range, as `read_curves` takes it.
+
+        `draws` adds that many plausible curves, from which a plan's gain gets its interval.
+        """
+        if count < 2 or draws < 0 or count * len(self.items) * (draws + 8) > MOST_CELLS:
+            raise InputError(
+                f"{count:,} points and {draws:,} draws for each item cannot be listed.",
+                f"Ask for at least 2 points, and at most {MOST_CELLS:,} cells in all.",
+            )
+        if (unknown := np.isnan(self.highest)).any():
+            names = listing([brief(self.items[place]) for place in np.flatnonzero(unknown)], 3)
+            raise InputError(f"The doses of {names} have no upper end.", "Give each a max.")
+        grid = np.linspace(np.nan_to_num(self.lowest), self.highest, int(count), axis=1)
+        place = np.repeat(np.arange(len(self.items)), int(count))
+        table = self._describe(place, grid.ravel()).drop(columns="marginal")
+        table.insert(table.shape[1] - 1, "current", self.current[place])
+        drawn = self.draws(grid) if draws else None
+        if drawn is None:
+            return table
+        wide = drawn[:, : int(draws)].transpose(0, 2, 1).reshape(len(place), -1)
+        headers = [f"draw:{number + 1}" for number in range(wide.shape[1])]
+        return pd.concat([table, pd.DataFrame(wide, columns=headers)], axis=1)
+
+    def _pair(self, doses: Floats, item: Any) -> tuple[Ints, Floats]:
+        if item is None:
+            every = np.arange(len(self.items))
+            return np.repeat(every, len(doses)), np.tile(doses, len(every))
+        codes, names = labels(as_column(item, "item"))
+        place = np.array([*map(self.place, names), -1])[codes]
+        if len(place) != len(doses) and 1 not in (len(place), len(doses)):
+            raise InputError(
+                f"There are {len(place):,} items for {len(doses):,} doses.",
+                "Give one item, or one for each dose.",
+            )
+        place, doses = np.broadcast_arrays(place, doses)
+        return place, doses
+
+    def _describe(self, item: Ints, doses: Floats) -> pd.DataFrame:
+        effect = self.at(self.effect, item, doses)
+        effect[~np.isfinite(effect)] = np.nan
+        low, high = (self.at(self.band_edge(side), item, doses) for side in (0, 1))
+        columns = {
+            "item": np.array(self.items, dtype=object)[item],
+            "dose": doses,
+            "outcome": self.baseline[item] + effect,
+            "effect": effect,
+            "low": low,
+            "high": high,
+            "marginal": self.slope(lambda x: self.at(self.effect, item, x), item, doses),
+            "observed": self.observed(item, doses),
+        }
+        return pd.DataFrame(columns)
+
+    def band_edge(self, side: int) -> Callable[[Floats], Floats]:
+        """The band's lower (0) or upper (1) edge as a curve; NaN where there is no band."""
+
+        def edge(doses: Floats) -> Floats:
+            band = self.band(doses)
+            return np.full(doses.shape, np.nan) if band is None else band[side]
+
+        return edge
+
+    def slope(self, curve: Callable[[Floats], Floats], item: Ints, doses: Floats) -> Floats:
+        """What a little more dose adds to `curve`, for each unit of dose."""
+        span = np.nan_to_num(self.highest - self.lowest)[item]
+        nudge = 1e-7 * np.where(doses != 0, abs(doses), np.where(span > 0, span, 1.0))
+        with np.errstate(invalid="ignore"):
+            slopes = (curve(doses + nudge) - curve(doses)) / nudge
+        return np.where(np.isfinite(slopes), slopes, np.nan)

@@ -1,0 +1,128 @@
+"""Curves typed in as points, with straight lines between them."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from causal_engine.arrays import Floats, Ints
+from causal_engine.findings import Finding, InputError
+from causal_engine.response.base import ResponseCurves
+from causal_engine.response.keyed import Keyed, figures, name_some
+from causal_engine.tables.headers import fold
+
+
+@dataclass(frozen=True, eq=False)
+class PointCurves(ResponseCurves):
+    """Points sorted by item and dose. Past its ends a curve goes straight on."""
+
+    items: tuple[Hashable, ...]
+    lowest: Floats
+    highest: Floats
+    current: Floats
+    baseline: Floats
+    findings: tuple[Finding, ...]
+    item: Ints
+    dose: Floats
+    effects: Floats
+    edges: Floats | None  # low and high, as two rows
+    drawn: Floats | None  # a row a draw
+
+    def effect(self, doses: Floats) -> Floats:
+        return self._between(self.effects, doses)
+
+    def band(self, doses: Floats) -> tuple[Floats, Floats] | None:
+        if self.edges is None:
+            return None
+        low, high = self._between(self.edges, doses)
+        # The edges can cross where they are carried on past the last point.
+        return np.minimum(low, high), np.maximum(low, high)
+
+    def draws(self, doses: Floats) -> Floats | None:
+        return None if self.drawn is None else self._between(self.drawn, doses).swapaxes(0, 1)
+
+    def corners(self) -> tuple[Ints, Floats]:
+        return self.item, self.dose
+
+    @cached_property
+    def _ends(self) -> Ints:
+        return np.searchsorted(self.item, np.arange(len(self.items) + 1))
+
+    def _between(self, values: Floats, doses: Floats) -> Floats:
+        # Complex numbers sort by their real part first, so one search serves every item.
+        wanted = np.arange(len(self.items))[:, None] + 1j * np.nan_to_num(doses)
+        right = np.searchsorted(self.item + 1j * self.dose, wanted, side="right")
+        right = np.clip(right, self._ends[:-1, None] + 1, self._ends[1:, None] - 1)
+        share = (doses - self.dose[right - 1]) / (self.dose[right] - self.dose[right - 1])
+        return (1 - share) * values[..., right - 1] + share * values[..., right]
+
+
+def read_points(table: Keyed) -> PointCurves:
+    """Curves from the columns dose and effect or outcome, and any others that `points` writes."""
+    dose, effect, outcome = map(table.figures, ("dose", "effect", "outcome"))
+    height = outcome if np.isnan(effect).all() else effect
+    if (half := np.isnan(dose) != np.isnan(height)).any():
+        names = name_some(table.names, np.bincount(table.codes[half]))
+        raise InputError(
+            f"A point of {names} has no dose, or neither effect nor outcome.",
+            "Fill in both, or remove the row.",
+        )
+    rows = _distinct_rows(table, dose, height)
+    listed = np.bincount(table.codes[rows], minlength=len(table.names))
+    if (listed == 1).any() or not listed.any():
+        raise InputError(
+            f"There are too few points for {name_some(table.names, listed < 2)}.",
+            "A curve needs at least two doses; add dose 0 with effect 0 if that is meant.",
+        )
+    item = (np.cumsum(listed > 0) - 1)[table.codes[rows]]
+    first = np.flatnonzero(np.diff(item, prepend=-1))
+    dose, height = dose[rows], height[rows]
+    if np.isnan(effect).all():
+        shift = height[first][item]
+    else:
+        shift = np.zeros(len(rows))
+    seen = np.where(table.figures("observed")[rows] == 0, np.nan, dose)
+    edges = np.array([table.figures("low"), table.figures("high")])[:, rows] - shift
+    drawn = [figures(cells) for name, cells in table.frame.items() if fold(name)[:5] == "draw:"]
+    return PointCurves(
+        items=tuple(name for name, count in zip(table.names, listed, strict=True) if count),
+        lowest=np.fmin(np.fmin.reduceat(seen, first), np.maximum.reduceat(dose, first)),
+        highest=np.fmax(np.fmax.reduceat(seen, first), dose[first]),
+        current=np.fmax.reduceat(table.figures("current")[rows], first),
+        baseline=np.fmax.reduceat(outcome[rows] - height + shift, first),
+        findings=left_out(table.names, listed == 0),
+        item=item,
+        dose=dose,
+        effects=height - shift,
+        edges=None if np.isnan(edges).all() else edges,
+        drawn=np.array(drawn)[:, rows] if drawn and not np.isnan(drawn).all() else None,
+    )
+
+
+def left_out(names: tuple[Hashable, ...], blank: np.ndarray) -> tuple[Finding, ...]:
+    """The finding for items that a table lists without a curve."""
+    if not blank.any():
+        return ()
+    return (
+        Finding(
+            "warning",
+            "item",
+            f"There is no curve for {name_some(names, blank)}, so plans leave them out.",
+            "Keep what they cost out of the budget.",
+        ),
+    )
+
+
+def _distinct_rows(table: Keyed, dose: Floats, height: Floats) -> Ints:
+    rows = np.flatnonzero(~np.isnan(dose))
+    rows = rows[np.lexsort((dose[rows], table.codes[rows]))]
+    again = (np.diff(table.codes[rows], prepend=-1) == 0) & (np.diff(dose[rows], prepend=0) == 0)
+    if (clash := again & (np.diff(height[rows], prepend=0) != 0)).any():
+        row = rows[clash][0]
+        raise InputError(
+            f"{name_some(table.names, np.bincount([table.codes[row]]))} has two different effects "
+            f"at the dose {dose[row]:g}.",
+            "Keep one row for each dose, or fit curves to these rows first.",
+        )
+    return rows[~again]
