@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -31,6 +33,18 @@ class Distinct:
     column: pd.Series
     codes: Ints
     values: list[Any]
+
+    @cached_property
+    def text_places(self) -> Ints:
+        """Which of the values are text."""
+        return np.flatnonzero(list(map(isinstance, self.values, repeat(str))))
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The values at `text_places`."""
+        if len(self.text_places) == len(self.values):
+            return self.values
+        return [self.values[place] for place in self.text_places]
 
     def spread(self, results: ArrayLike, blank: object, dtype: DTypeLike) -> NDArray[Any]:
         """Give each row the result for its value."""

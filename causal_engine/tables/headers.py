@@ -85,15 +85,16 @@ def _comma_parts(text: str) -> tuple[str, ...]:
 def _matches(frame: pd.DataFrame, name: object) -> list[int]:
     """Positions of the headers that match, under the strictest comparison that finds any."""
     headers = frame.columns.tolist()
-    for form in (str, fold, _loose):
+    for form in (str, fold, loose):
         wanted = form(name)
         if found := [place for place, header in enumerate(headers) if form(header) == wanted]:
             return found
     return []
 
 
-def _loose(name: object) -> str:
-    return fold(name).replace(" ", "").replace("_", "")
+def loose(name: object) -> str:
+    """`fold`, also without spaces and underscores: "Unit price" finds unit_price."""
+    return unicodedata.normalize("NFKC", fold(name)).replace(" ", "").replace("_", "")
 
 
 def _suggest(frame: pd.DataFrame, name: object) -> str:

@@ -43,7 +43,7 @@ _MARKS = str.maketrans("−–’", "--'")
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\-]")
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 # The Accounting format shows zero as a padded dash.
-_ACCOUNTING_ZERO = re.compile(r" +- {2,}")
+_ACCOUNTING_ZERO = re.compile(r" *- {2,}")
 
 
 @dataclass(frozen=True, slots=True)

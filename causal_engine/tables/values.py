@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Bools, Floats, Ints
-from causal_engine.tables.calendar import DATE_TYPE, Dates, read_calendar, readings
+from causal_engine.tables.calendar import DATE_TYPE, Calendar, Dates, read_calendar, readings
 from causal_engine.tables.distinct import Distinct, distinct, is_error, is_missing, is_placeholder
 from causal_engine.tables.headers import tidy
-from causal_engine.tables.numerals import TRUTHS, numeral, read_numerals
+from causal_engine.tables.numerals import TRUTHS, Numerals, numeral, read_numerals
 
 Kind = Literal["number", "date", "text"]
 
@@ -24,7 +24,7 @@ _FEW = 12
 _MOSTLY = 0.8
 _SAMPLE = 200
 # Leading zeros, or more digits than a number can hold.
-_CODE = re.compile(r"\s*'?(?:0\d+|\d{16,})\s*")
+_CODE = re.compile(r"\n *'?(?:0\d+|\d{16,}) *\n")
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,30})(?:[.,]00?)?")
 _FRACTION = re.compile(r"-?(?:0|[1-9]\d*)\.\d*[1-9]")
 _SHARE = re.compile(r"-?(?:0[.,]\d+|[\d.,]+ ?%)")
@@ -70,19 +70,25 @@ def kind(column: pd.Series) -> Kind:
         return "date"
     if column.dtype.kind in "fiubm":
         return "date" if _compact_dates(column) else "number"
-    found = distinct(column)
+    read = interpret(distinct(column))
+    return "text" if read is None else "date" if isinstance(read, Calendar) else "number"
+
+
+def interpret(found: Distinct) -> Calendar | Numerals | None:
+    """A column's values read as the dates or numbers that they are meant as; None for text."""
     sample = found.values[:: len(found.values) // _SAMPLE + 1]
     filled = [value for value in sample if not is_placeholder(value)]
     # The sample only saves reading every value in a way that clearly does not fit.
-    if 2 * sum(any(readings(value)) for value in filled) >= len(filled) > 0 and _mostly(
-        found, read_calendar(found).unreadable
-    ):
-        return "date"
+    if 2 * sum(any(readings(value)) for value in filled) >= len(filled) > 0:
+        calendar = read_calendar(found)
+        if _mostly(found, calendar.unreadable):
+            return calendar
     if 2 * sum(numeral(value) is not None for value in filled) < len(filled):
-        return "text"
-    if any(isinstance(value, str) and _CODE.fullmatch(value) for value in found.values):
-        return "text"
-    return "number" if _mostly(found, read_numerals(found).unreadable) else "text"
+        return None
+    if _CODE.search("\n" + "\n".join(found.texts) + "\n"):
+        return None
+    numerals = read_numerals(found)
+    return numerals if _mostly(found, numerals.unreadable) else None
 
 
 def labels(column: pd.Series) -> tuple[Ints, tuple[Hashable, ...]]:
@@ -96,13 +102,13 @@ def labels(column: pd.Series) -> tuple[Ints, tuple[Hashable, ...]]:
     """
     if column.dtype.kind in "fiub":
         codes, values = pd.factorize(column.array, sort=True)
-        return codes, tuple(map(_name, np.asarray(values).tolist()))
+        return codes, tuple(map(label_name, np.asarray(values).tolist()))
     found = distinct(column)
     counts = np.bincount(found.codes + 1, minlength=len(found.values) + 1)[1:].tolist()
     spellings: dict[Hashable, dict[Hashable, int]] = {}
     keys = []
     for value, count in zip(found.values, counts, strict=True):
-        name = _name(value)
+        name = label_name(value)
         keys.append(key := _key(name))
         if key is not None:
             seen = spellings.setdefault(key, {})
@@ -119,11 +125,11 @@ def label_key(value: object) -> Hashable:
     >>> label_key(" Coupon"), label_key("1"), label_key("007"), label_key("10%")
     ('coupon', 1, '007', 0.1)
     """
-    return _key(_name(value))
+    return _key(label_name(value))
 
 
-def _name(value: object) -> Hashable:
-    """A label as results show it."""
+def label_name(value: object) -> Hashable:
+    """A label as results show it; None for a blank or an error."""
     if isinstance(value, str):
         return _text_name(value)
     if value is None or value is pd.NA or value is pd.NaT:

@@ -1,0 +1,14 @@
+"""What Excel knows about a range beyond its values."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a grid's first cell lies, and which of its columns show their numbers as dates."""
+
+    sheet: str = ""
+    row: int = 1
+    column: int = 1
+    date_columns: tuple[int, ...] = ()  # positions in the grid, from 0
+    date1904: bool = False

@@ -1,0 +1,181 @@
+"""A table from a file of any kind that analysts keep data in."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import date, time, timedelta
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from causal_engine.findings import InputError
+from causal_engine.options import choose
+from causal_engine.tables.calendar import readings
+from causal_engine.tables.headers import loose
+from causal_engine.tables.numerals import numeral
+from causal_engine.tables.places import SOURCE, brief, name_cells, source_of
+from causal_engine.tables.rows import data_rows
+from causal_engine.tables.spellings import settle
+from causal_excel.cells import Grid, Origin, to_frame
+from causal_excel.cells.columns import to_serial
+from causal_excel.cells.grids import is_blank
+from causal_excel.cells.layout import header_row, matches, wanted_names
+from causal_excel.files.areas import Area, parse_area
+from causal_excel.files.text import read_rows
+from causal_excel.files.workbooks import UNCALCULATED, Workbook
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".xltx", ".xltm")
+TEXTS = (".csv", ".tsv", ".txt", ".tab")
+LARGEST_FILE = 4 << 30
+
+
+def read_table(
+    path: str | Path,
+    part: str | None = None,
+    *,
+    wanted: Iterable[object] = (),
+    decimal: str | None = None,
+    dates: str | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """The table in a file, laid out as by `to_frame`.
+
+    `part` is a sheet, Table, defined name or range. `wanted` names headers, which help to find the
+    sheet and the header row. `decimal` ("point" or "comma") and `dates` ("dmy" or "mdy") say how
+    to read text such as 1.234 and 01/02/2024 where its column does not show it.
+    """
+    path, wanted = Path(path), tuple(wanted)
+    mark = decimal and {"point": ".", "comma": ","}[choose("decimal", decimal, ("point", "comma"))]
+    day_first = choose("dates", dates, ("dmy", "mdy")) == "dmy" if dates else None
+    content = _content(path, WORKBOOKS + TEXTS)
+    if path.suffix.lower() in WORKBOOKS:
+        frame, separator = _from_workbook(Workbook(content, _name(path)), part, wanted), None
+    else:
+        frame, separator = _from_text(content, _name(path), part, encoding, wanted)
+    frame.attrs[SOURCE] = replace(
+        source_of(frame), decimal=mark or None, day_first=day_first, from_file=True
+    )
+    if separator is None:
+        return frame
+    # Where the comma separates fields, the point is the decimal mark unless values show otherwise.
+    return settle(frame, usual_decimal="." if separator == "," else None)
+
+
+def read_sheets(path: str | Path, names: Iterable[str]) -> dict[str, tuple[Grid, Origin]]:
+    """Those of the named sheets that exist, from A1 and as `Range.Value2` would deliver them."""
+    path = Path(path)
+    book = Workbook(_content(path, WORKBOOKS), _name(path))
+    found = {name: sheet for name in names if (sheet := book.sheet_named(name))}
+    return {name: _as_value2(book.rows(sheet), sheet) for name, sheet in found.items()}
+
+
+def _name(path: Path) -> str:
+    return brief(path.name, 50)
+
+
+def _content(path: Path, endings: tuple[str, ...]) -> bytes:
+    name = _name(path)
+    try:
+        if path.is_dir():
+            raise InputError(f"'{name}' is a folder.", "Give the path of a file.")
+        size = path.stat().st_size
+        if path.suffix.lower() not in endings:
+            raise InputError(
+                f"'{name}' is not a kind of file that can be read here.",
+                f"Save it as one of {', '.join(endings)}.",
+            )
+        if size > LARGEST_FILE:
+            raise InputError(
+                f"'{name}' is larger than the limit of {LARGEST_FILE >> 30} GB.",
+                "Keep only the columns that you need, or a random sample of the rows.",
+            )
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise InputError(
+            f"There is no file '{brief(path, 160)}'.", "Check its name and folder."
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"'{name}' cannot be opened ({error.strerror}).",
+            "Close it in any program that has locked it, or use a copy.",
+        ) from error
+
+
+def _from_text(
+    content: bytes, name: str, part: str | None, encoding: str | None, wanted: tuple[object, ...]
+) -> tuple[pd.DataFrame, str]:
+    area = parse_area(part) if part else Area()
+    if area is None:
+        raise InputError(
+            f"'{name}' is a text file, so it has no sheet or Table '{brief(part)}'.",
+            "Leave that out, or give a range such as A3:F900.",
+        )
+    rows, separator = read_rows(content, name, encoding, wanted)
+    frame = to_frame(area.cut(rows), Origin("", area.top + 1, area.left + 1), wanted=wanted)
+    # A text editor shows rows, but no letters for the columns.
+    frame.attrs[SOURCE] = replace(source_of(frame), columns={})
+    return frame, separator
+
+
+def _from_workbook(book: Workbook, part: str | None, wanted: tuple[object, ...]) -> pd.DataFrame:
+    area = book.find(part) if part else Area()
+    if area.sheet:
+        sheet = book.sheet_named(area.sheet) or area.sheet
+        rows = area.cut(book.rows(sheet))
+    else:
+        sheet, rows = _data_sheet(book, area, wanted_names(wanted))
+    frame = to_frame(rows, Origin(sheet, area.top + 1, area.left + 1), wanted=wanted)
+    _refuse_uncalculated(frame, wanted_names(wanted))
+    return frame
+
+
+def _data_sheet(book: Workbook, area: Area, names: set[str]) -> tuple[str, Grid]:
+    """The one sheet that has the wanted headers, or else the one that holds a table."""
+    best: list[str] = []
+    best_fit, best_rows = (0, False), None
+    for sheet in book.visible or book.sheets:
+        rows = area.cut(book.rows(sheet))
+        if (header := header_row(rows, names)) is None:
+            continue
+        is_table = len(rows) > header + 1 and sum(not is_blank(cell) for cell in rows[header]) > 1
+        fit = (matches(rows[header], names), is_table)
+        if best_rows is None or fit > best_fit:
+            best, best_fit, best_rows = [sheet], fit, rows
+        elif fit == best_fit:
+            best.append(sheet)
+    if best_rows is None:
+        raise InputError(f"'{book.name}' is empty.", "Choose a file with a header row and data.")
+    if len(best) > 1:
+        raise InputError(
+            f"The data in '{book.name}' could be on {book.list_sheets(best)}.",
+            f'Say which, as in --sheet "{best[0]}".',
+        )
+    return best[0], best_rows
+
+
+def _refuse_uncalculated(frame: pd.DataFrame, names: set[str]) -> None:
+    for header, column in frame.items():
+        if column.dtype.kind != "O" or (names and loose(header) not in names):
+            continue
+        pending = column.to_numpy() == UNCALCULATED
+        if pending.any() and (pending := pending & data_rows(frame)).any():
+            raise InputError(
+                f"'{brief(header)}' has formulas whose values are not stored in the file "
+                f"({name_cells(column, pending, most=1)}).",
+                "Open the file in Excel and save it.",
+                str(header),
+            )
+
+
+def _as_value2(rows: list[list[Any]], sheet: str) -> tuple[Grid, Origin]:
+    dated: set[int] = set()
+    if not set(map(type, chain.from_iterable(rows))) <= {float, str, bool, type(None)}:
+        for row in rows:
+            for place, cell in enumerate(row):
+                if isinstance(cell, date) and (moment := readings(cell)[0]):
+                    dated.add(place)
+                    row[place] = to_serial(moment)
+                elif type(cell) in (int, time, timedelta) and (number := numeral(cell)):
+                    row[place] = number.point
+    return tuple(map(tuple, rows)), Origin(sheet, date_columns=tuple(sorted(dated)))

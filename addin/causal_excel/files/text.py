@@ -1,0 +1,123 @@
+"""CSV and TSV files."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+import pandas as pd
+
+from causal_engine.findings import InputError
+from causal_engine.tables.places import brief
+from causal_excel.cells.grids import building_rows, is_blank
+from causal_excel.cells.layout import header_row
+from causal_excel.cells.spills import plain, plain_column
+
+_SAMPLE = 12_000  # characters, from which the separator is told
+# Excel runs a field that starts so as a formula, even in quotes.
+_FORMULA = r"'*(?:[\t\r]|\s*[=+\-@])"
+_NEEDS_GUARD = re.compile(rf"(?![+-]?[\d.,]+%?\Z){_FORMULA}")
+_GUARDED = re.compile(rf"'(?={_FORMULA})")
+# The other way in which programs keep Excel from changing text: ="007".
+_AS_FORMULA = re.compile(r'="([^"]*)"')
+
+
+def read_rows(
+    content: bytes, name: str, encoding: str | None, wanted: Iterable[object]
+) -> tuple[list[list[str]], str]:
+    """The rows of a text file, and the character that separates their fields."""
+    import clevercsv
+
+    text = _decode(content, name, encoding)
+    if not text.strip():
+        raise InputError(f"'{name}' is empty.", "Choose a file with a header row and data.")
+    sample = text if len(text) <= _SAMPLE else text[: text.find("\n", _SAMPLE) + 1 or _SAMPLE]
+    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|")
+    if dialect is None:
+        raise InputError(
+            f"It is unclear what separates the columns of '{name}'.",
+            "Open it in Excel and save it as .xlsx.",
+        )
+    # A file of one column has no separator.
+    separator = dialect.delimiter or "\x1f"
+    rows = _split(text, separator, name)
+    _refuse_shifted_rows(rows, separator, name, wanted)
+    if "'" in text or '="' in text:
+        rows = [[_unguarded(field) for field in row] for row in rows]
+    return rows, separator
+
+
+def write_rows(frame: pd.DataFrame, stream: TextIO, separator: str, line_end: str) -> None:
+    """Write a table, with an apostrophe before any text that Excel would run as a formula."""
+    writer = csv.writer(stream, delimiter=separator, lineterminator=line_end)
+    writer.writerow(_field(plain(name)) for name in frame.columns)
+    columns = [
+        plain_column(column) if column.dtype.kind in "fiu" else map(_field, plain_column(column))
+        for _, column in frame.items()
+    ]
+    writer.writerows(zip(*columns, strict=True))
+
+
+def _decode(content: bytes, name: str, encoding: str | None) -> str:
+    from charset_normalizer import from_bytes
+
+    if encoding:
+        try:
+            return content.decode(encoding).removeprefix("\ufeff")
+        except (LookupError, ValueError):
+            raise InputError(
+                f"'{name}' cannot be read in the encoding '{brief(encoding)}'.",
+                "Give one such as utf-8 or windows-1252, or leave it out.",
+            ) from None
+    if (match := from_bytes(content).best()) is None:
+        raise InputError(
+            f"'{name}' is not a text file, or its encoding is unclear.",
+            "Save it from Excel as CSV UTF-8, or add --encoding.",
+        )
+    return str(match)
+
+
+def _split(text: str, separator: str, name: str) -> list[list[str]]:
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    rows: list[list[str]] = []
+    try:
+        with building_rows():
+            rows.extend(reader)
+    except csv.Error:
+        raise InputError(
+            f"Row {len(rows) + 1:,} of '{name}' has a quotation mark that is not closed properly.",
+            "Remove it, or put the whole field in quotes and double those inside.",
+        ) from None
+    return rows
+
+
+def _refuse_shifted_rows(
+    rows: list[list[str]], separator: str, name: str, wanted: Iterable[object]
+) -> None:
+    """A separator inside an unquoted field moves the rest of its row into the wrong columns."""
+    if (header := header_row(rows, wanted)) is None:
+        return
+    width = len(rows[header])
+    for place in range(header + 1, len(rows)):
+        if len(rows[place]) > width and not all(map(is_blank, rows[place][width:])):
+            raise InputError(
+                f"Row {place + 1:,} of '{name}' has {len(rows[place])} fields, "
+                f"but its header has {width}.",
+                f"Put quotes around any value that holds {separator!r}, or add the missing header.",
+            )
+
+
+def _unguarded(field: str) -> str:
+    if not field.startswith(("'", "=")):
+        return field
+    if match := _AS_FORMULA.fullmatch(field):
+        return match[1]
+    return field[1:] if _GUARDED.match(field) else field
+
+
+def _field(cell: Any) -> Any:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return "'" + cell if isinstance(cell, str) and _NEEDS_GUARD.match(cell) else cell

@@ -1,0 +1,162 @@
+"""The cells of .xlsx, .xlsm, .xlsb, .xls and .ods files."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+import python_calamine as calamine
+
+from causal_engine.findings import InputError, listing
+from causal_engine.tables.headers import fold
+from causal_engine.tables.places import brief
+from causal_excel.cells.grids import building_rows
+from causal_excel.files.areas import Area, parse_area
+from causal_excel.files.package import open_package
+
+# Stands in a cell whose formula has no stored value; the engine reads it as an error.
+UNCALCULATED = "#UNCALCULATED!"
+
+
+class Workbook:
+    """A workbook file, whose sheets are read when asked for."""
+
+    def __init__(self, content: bytes, name: str) -> None:
+        self.name = name
+        self._content = content
+        with self._reading():
+            self._book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
+            self._package = open_package(content)
+        sheets = [
+            sheet
+            for sheet in self._book.sheets_metadata
+            if sheet.typ == calamine.SheetTypeEnum.WorkSheet
+        ]
+        self.sheets = [sheet.name for sheet in sheets]
+        self.visible = [
+            sheet.name for sheet in sheets if sheet.visible == calamine.SheetVisibleEnum.Visible
+        ]
+
+    def sheet_named(self, name: str) -> str | None:
+        """A sheet's own name, given it in any case."""
+        if name in self.sheets:
+            return name
+        return next((sheet for sheet in self.sheets if fold(sheet) == fold(name)), None)
+
+    def rows(self, sheet: str) -> list[list[Any]]:
+        """A sheet's cells from A1: None if empty, dates as dates, and errors as their text."""
+        with self._reading(), building_rows():
+            if self._package and (stray := self._package.stray_cell(sheet)):
+                raise InputError(
+                    f"Sheet '{sheet}' has a value in {stray}, far from the rest, "
+                    "which makes it too large to read.",
+                    "Clear that cell, or copy the table to a new sheet.",
+                )
+            cells = self._book.get_sheet_by_name(sheet, load_merged_cells=False)
+            rows: list[list[Any]] = cells.to_python(
+                skip_empty_area=False, preserve_errors=True, empty_as_none=True
+            )
+            _name_errors(rows)
+            if self._package:
+                _mark(rows, self._package.uncalculated(sheet), UNCALCULATED)
+        return rows
+
+    def find(self, part: str) -> Area:
+        """The sheet, Table, defined name or range that `part` names."""
+        if sheet := self.sheet_named(part):
+            return Area(sheet)
+        area = parse_area(part) or self._table(part) or self._defined(part)
+        if area and (area.sheet is None or self.sheet_named(area.sheet)):
+            return area
+        kinds = "sheet, Table or named range" if self._package else "sheet"
+        raise InputError(
+            f"'{self.name}' has no {kinds} '{brief(area.sheet if area else part)}'.",
+            f"Give a range such as Data!A1:F900, or a sheet: {self.list_sheets(self.sheets)}.",
+        )
+
+    @staticmethod
+    def list_sheets(sheets: list[str]) -> str:
+        """A few sheets' names, for a message."""
+        return listing((brief(sheet, 20) for sheet in sheets), most=3)
+
+    def _table(self, part: str) -> Area | None:
+        if not self._package:
+            return None
+        with self._reading():
+            book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(self._content), True)
+            for name in book.table_names or ():
+                if fold(name) == fold(part).removesuffix("[#all]"):
+                    table = book.get_table_by_name(name)
+                    if not table.start or not table.end:
+                        raise InputError(f"The Table '{brief(name)}' is empty.", "Add its rows.")
+                    (top, left), (bottom, right) = table.start, table.end
+                    return Area(table.sheet, max(top - 1, 0), left, bottom + 1, right + 1)
+        return None
+
+    def _defined(self, part: str) -> Area | None:
+        names = self._package.names if self._package else []
+        targets = [target for name, target in names if fold(name) == fold(part)]
+        if not targets:
+            return None
+        if len(targets) == 1 and (area := parse_area(targets[0]) or self._table(targets[0])):
+            return area
+        raise InputError(
+            f"The name '{brief(part)}' does not stand for one fixed range: it is "
+            f"{listing((brief(target, 40) for target in targets), most=2)}.",
+            "Give the range itself, such as Data!A1:F900.",
+        )
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            if isinstance(error, calamine.PasswordError) or _is_encrypted(self._content):
+                raise InputError(
+                    f"'{self.name}' is protected by a password or a sensitivity label.",
+                    "Open it in Excel and save a copy without that protection.",
+                ) from error
+            # A panic in calamine is no Exception, and its class cannot be imported.
+            if isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException":
+                raise InputError(
+                    f"'{self.name}' is damaged, or is not the workbook that its name says.",
+                    "Open it in Excel and save it again as .xlsx.",
+                ) from error
+            raise
+
+
+_DAMAGE = (
+    calamine.CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    ParseError,
+    KeyError,
+    EOFError,
+    OSError,
+    NotImplementedError,
+)
+
+
+def _is_encrypted(content: bytes) -> bool:
+    return not content.startswith(b"PK") and "EncryptedPackage".encode("utf-16-le") in content
+
+
+def _name_errors(rows: list[list[Any]]) -> None:
+    for row in rows:
+        if calamine.CellError in map(type, row):
+            row[:] = [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
+
+
+def _mark(rows: list[list[Any]], positions: list[tuple[int, int]], text: str) -> None:
+    if not positions:
+        return
+    height, width = (max(along) + 1 for along in zip(*positions, strict=True))
+    width = max(width, len(rows[0]) if rows else 0)
+    rows.extend([] for _ in range(height - len(rows)))
+    for cells in rows:
+        cells.extend([None] * (width - len(cells)))
+    for row, column in positions:
+        rows[row][column] = text

@@ -1,0 +1,45 @@
+"""Writing one table of results."""
+
+import io
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from causal_engine.findings import InputError
+from causal_excel.files.text import write_rows
+
+SEPARATORS = {".csv": ",", ".tsv": "\t"}
+
+
+def write_table(frame: pd.DataFrame, path: str | Path | None) -> None:
+    """Write a table, without its index, to .csv, .tsv or .xlsx; as CSV to stdout if `path` is None.
+
+    Numbers keep every digit, and text stays text: a product named =1+1 is no formula.
+    """
+    if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A Windows pipe would otherwise get the local code page, which lacks most scripts.
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+        write_rows(frame, sys.stdout, ",", "\n")
+        return
+    ending = check_ending(path)
+    if ending == ".xlsx":
+        from causal_excel.files.sheets import write_sheet
+
+        write_sheet(frame, Path(path))
+        return
+    # Without the byte-order mark, Excel reads UTF-8 in the local code page.
+    with Path(path).open("w", encoding="utf-8-sig", errors="replace", newline="") as stream:
+        write_rows(frame, stream, SEPARATORS[ending], "\r\n")
+
+
+def check_ending(path: str | Path) -> str:
+    """The ending of a file that `write_table` can write. Ask before the work, to refuse early."""
+    ending = Path(path).suffix.lower()
+    if ending not in (".xlsx", *SEPARATORS):
+        raise InputError(
+            f"Results cannot be written to a file {f'ending in {ending}' if ending else 'without an ending'}.",
+            "End its name in .xlsx, .csv or .tsv.",
+        )
+    return ending

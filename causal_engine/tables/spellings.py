@@ -1,0 +1,96 @@
+"""A table that is all text, as a CSV file gives it, with its numbers and dates restored."""
+
+import re
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from causal_engine.arrays import Bools
+from causal_engine.findings import InputError
+from causal_engine.tables.calendar import Calendar
+from causal_engine.tables.distinct import distinct
+from causal_engine.tables.numerals import TRUTHS, Numerals
+from causal_engine.tables.places import SOURCE, source_of
+from causal_engine.tables.rows import data_rows
+from causal_engine.tables.values import interpret
+
+Habit = TypeVar("Habit")
+
+# Up to this many values, such as 0%, 10% and 20%, may be the names of offers.
+_FEW = 20
+_LETTER = re.compile(r"[^\W\d_]")
+# 12E3 is more often a product code than twelve thousand.
+_CODE_WITH_E = re.compile(r"^\d+[eE]\d+$", re.MULTILINE)
+
+
+def settle(frame: pd.DataFrame, usual_decimal: str | None = None) -> pd.DataFrame:
+    """Convert each column that is clearly numbers or dates, and leave the rest as text.
+
+    One program wrote the whole table, so a column that shows its decimal mark or the order of its
+    dates settles those that do not. Nothing is refused here, as a column may never be used.
+
+    >>> settle(pd.DataFrame({"a": ["2,5", "3"], "b": ["1.234", "5"], "id": ["007", "8"]}))
+         a       b   id
+    0  2.5  1234.0  007
+    1  3.0     5.0    8
+    """
+    keep = data_rows(frame)
+    read = [interpret(distinct(column[keep])) for _, column in frame.items()]
+    clean = [one for one in read if one and not one.unreadable]
+    marks = {mark for one in clean if isinstance(one, Numerals) for mark in one.marks}
+    orders = {order for one in clean if isinstance(one, Calendar) for order in one.orders}
+    source = source_of(frame)
+    source = replace(
+        source,
+        decimal=source.decimal or _agreed(marks or {usual_decimal}),
+        day_first=_agreed(orders) if source.day_first is None else source.day_first,
+    )
+    settled = frame.copy(deep=False)
+    settled.attrs[SOURCE] = source
+    for place, one in enumerate(read):
+        if one:
+            one.found.column.attrs[SOURCE] = source
+            if (values := _values(one)) is not None:
+                settled.isetitem(place, _among(values, frame.iloc[:, place], keep))
+    return settled
+
+
+def _agreed(habits: set[Habit]) -> Habit | None:
+    return next(iter(habits)) if len(habits) == 1 else None
+
+
+def _values(read: Numerals | Calendar) -> NDArray[Any] | None:
+    """Each row's value, or None if converting would lose something that the text says."""
+    found = read.found
+    try:
+        values = read.settle()
+    except InputError:
+        return None
+    blank = pd.isna(values)
+    # Errors must keep their names, and a word such as "none" may name the control.
+    words = {str(found.values[place]).strip().casefold() for place in np.flatnonzero(blank)}
+    if any(word.startswith(("#", "err:")) or len(values) <= _FEW for word in words - {""}):
+        return None
+    if isinstance(read, Calendar):
+        return found.spread(values, "NaT", values.dtype)
+    texts = "\n".join(map(str, found.values))
+    if len(values) <= _FEW and (read.units or _LETTER.search(texts)):
+        is_truth = set(texts.casefold().split()) <= TRUTHS.keys() and (found.codes >= 0).all()
+        return found.spread(values, False, bool) if is_truth and not blank.any() else None
+    # Products 1.1 and 1.10 are two products.
+    if len(pd.unique(values[~blank])) < (~blank).sum() or _CODE_WITH_E.search(texts):
+        return None
+    return found.spread(values, np.nan, float)
+
+
+def _among(values: NDArray[Any], column: pd.Series, keep: Bools) -> pd.Series:
+    """The values on the rows of data, with the other rows as they were."""
+    converted = pd.Series(values, index=column.index[keep])
+    if column[~keep].isna().all():
+        return converted.reindex(column.index)
+    cells = column.to_numpy(dtype=object, copy=True)
+    cells[keep] = converted.to_numpy(dtype=object)
+    return pd.Series(cells, index=column.index, dtype=object)
