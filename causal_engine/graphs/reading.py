@@ -1,0 +1,136 @@
+"""A graph from whatever holds it: pairs, a range, a DataFrame or text."""
+
+import re
+from collections.abc import Iterable, Mapping, Set
+from numbers import Integral
+
+import networkx as nx
+import pandas as pd
+
+from causal_engine.findings import InputError
+from causal_engine.graphs.dagitty import ARROW, direction, read_text, restore_quotes
+from causal_engine.graphs.graph import Graph, Sketch, key, spell
+from causal_engine.tables.distinct import is_error
+from causal_engine.tables.places import brief
+
+_CAUSE = {"cause", "causes", "from", "source", "parent", "tail"}
+_EFFECT = {"effect", "effects", "to", "target", "child", "head"}
+_UNOBSERVED = re.compile(r"[\[(](?:latent|unobserved)[\])]$", re.IGNORECASE)
+# Range.Value2 delivers an error cell as one of these numbers.
+_ERROR_CODES = range(-2146826288, -2146826188)
+_SHAPE = "Give two columns, cause and effect, or DAGitty's model text."
+
+
+def read_graph(source: object) -> Graph:
+    """Read and check a graph.
+
+    >>> read_graph([("Cause", "Effect"), ("Season", "Price"), ("price ", "Units")]).variables
+    ('Price', 'Season', 'Units')
+    """
+    sketch = Sketch()
+    if isinstance(source, str):
+        read_text(source, sketch)
+    elif isinstance(source, nx.DiGraph):
+        for node in source:
+            sketch.variable(node)
+        for cause, effect in source.edges():
+            sketch.arrow(cause, "->", effect)
+    else:
+        _read_rows(_rows(source), sketch)
+    return sketch.finish()
+
+
+def _rows(source: object) -> dict[int, list[str]]:
+    """The filled cells of each row that has any, by row number."""
+    if isinstance(source, pd.DataFrame):
+        return _frame_rows(source)
+    if not isinstance(source, Iterable) or isinstance(source, Mapping | bytes | nx.Graph):
+        raise InputError("The graph is neither a list of arrows nor text.", _SHAPE)
+    rows = {}
+    for number, row in enumerate(source, start=1):
+        if isinstance(row, Set | Mapping):
+            raise InputError(f"Row {number} of the graph has no first and second cell.", _SHAPE)
+        cells = row if isinstance(row, Iterable) and not isinstance(row, str) else [row]
+        if filled := [text for cell in cells if cell is not None and (text := _text(cell, number))]:
+            rows[number] = filled
+    return rows
+
+
+def _frame_rows(frame: pd.DataFrame) -> dict[int, list[str]]:
+    """A sheet without a header row leaves its first arrow or line in the DataFrame's headers."""
+    body = frame.to_numpy(dtype=object).tolist()
+    rows = _rows(body)
+    if list(frame.columns) == list(range(frame.shape[1])):
+        return rows
+    headers = [spell(header) for header in frame.columns]
+    names = {key(_UNOBSERVED.sub("", cell)) for row in rows.values() for cell in row}
+    belongs = any(
+        key(_UNOBSERVED.sub("", header)) in names or re.search(rf"[{{\[]|{ARROW}", header)
+        for header in headers
+    )
+    return _rows([headers, *body]) if belongs or _header_arrow(headers) or not rows else rows
+
+
+def _text(cell: object, number: int) -> str:
+    if not pd.api.types.is_scalar(cell):
+        raise InputError(f"Row {number} of the graph holds a list where a name belongs.", _SHAPE)
+    if pd.isna(cell):
+        return ""
+    text = cell.strip() if isinstance(cell, str) else spell(cell)
+    if is_error(text) or (isinstance(cell, Integral) and int(cell) in _ERROR_CODES):
+        raise InputError(
+            f"Row {number} of the graph holds an error value, so an arrow may be lost.",
+            "Type the variable's name there.",
+        )
+    return text
+
+
+def _header_arrow(row: list[str]) -> str | None:
+    """Which way the arrows run, if this is a header row."""
+    names = [key(cell) for cell in row if key(cell) in _CAUSE | _EFFECT]
+    if len(names) != 2 or (names[0] in _CAUSE) == (names[1] in _CAUSE):
+        return None
+    return "->" if names[0] in _CAUSE else "<-"
+
+
+def _read_rows(rows: dict[int, list[str]], sketch: Sketch) -> None:
+    if all(len(row) == 1 for row in rows.values()):
+        lines = [rows.get(number, [""])[0] for number in range(1, max(rows, default=0) + 1)]
+        read_text(
+            "\n".join(line if "\n" in line else restore_quotes(line) for line in lines), sketch
+        )
+        return
+    first = next(number for number, row in rows.items() if len(row) > 1)
+    header = _header_arrow(rows[first])
+    for number, row in rows.items():
+        if len(row) == 1 and re.search(ARROW, row[0]):
+            read_text(row[0], sketch)
+        elif len(row) == 1 and _UNOBSERVED.search(row[0]):
+            _variable(row[0], sketch)
+        elif not header or number > first:
+            # What comes before a header row is a title.
+            _read_arrow(row, number, header or "->", sketch)
+
+
+def _read_arrow(row: list[str], number: int, default: str, sketch: Sketch) -> None:
+    arrows = [cell for cell in row if re.fullmatch(ARROW, cell)]
+    names = [cell for cell in row if cell not in arrows]
+    if len(names) < 2:
+        raise InputError(
+            f"Row {number} of the graph has '{brief(row[0])}' but not the other end of an arrow.",
+            "Fill in both the cause and the effect, or leave the row out.",
+        )
+    if len(names) > 2 or len(arrows) > 1:
+        raise InputError(
+            f"Row {number} of the graph has {len(row)} filled cells.",
+            "Give two columns, cause and effect; a third may hold <-> for a two-headed arrow.",
+        )
+    left, right = (_variable(name, sketch) for name in names)
+    sketch.arrow(left, direction(arrows[0]) if arrows else default, right)
+
+
+def _variable(cell: str, sketch: Sketch) -> str:
+    name, marked = _UNOBSERVED.subn("", cell)
+    if marked:
+        sketch.mark(name, "latent")
+    return name

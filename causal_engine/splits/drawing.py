@@ -1,0 +1,129 @@
+"""A random split in which an ID's side depends on that ID and the seed alone.
+
+Tests that are under way rely on these exact steps: changing one moves customers between sides.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Set
+from hashlib import blake2b
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from causal_engine.arrays import Bools
+from causal_engine.findings import InputError
+from causal_engine.limits import refuse_above_limit
+from causal_engine.splits.settings import fraction
+from causal_engine.tables.distinct import distinct, is_missing
+from causal_engine.tables.headers import fold
+from causal_engine.tables.places import name_cells
+
+SIDES = ("contact", "holdout")
+
+_Words = NDArray[np.uint64]
+# Opening a CSV file in Excel turns 007 into 7, so leading zeros must not decide a side.
+_WHOLE = re.compile(r"(-?)([0-9]++)(?:\.0++)?")
+_ROUNDED = re.compile(r"[0-9][.,][0-9]+e\+[0-9]+")
+_EXACT_FLOATS = 2.0**53
+
+
+def holdout(ids: object, share: object, *, seed: object = 0) -> pd.Series:
+    """Put about `share` of the IDs in the "holdout" and the rest in "contact".
+
+    The result is aligned with `ids`, and missing where an ID is blank or an error. A larger share
+    keeps everyone who was held out; another `seed`, a number or a name, draws afresh.
+
+    >>> holdout([7, 7.0, "7", " 007"], 0.5).nunique()
+    1
+    """
+    cut = fraction("share", share)
+    column = _column(ids)
+    refuse_above_limit("rows", len(column), "Split the list in parts; each ID keeps its side.")
+    words, filled = _words(column)
+    salt = np.uint64(_digest(_canonical(0 if seed is None else seed)))
+    held = _mix(_mix(words) ^ salt) < np.uint64(int(cut * 2.0**64))
+    sides = pd.array([*SIDES, None], dtype="str").take(np.where(filled, held, len(SIDES)))
+    return pd.Series(sides, index=column.index, name="group")
+
+
+def _column(ids: object) -> pd.Series:
+    if isinstance(ids, str | int | float):
+        ids = [ids]
+    if isinstance(ids, np.ndarray) and ids.ndim == 2:
+        ids = pd.DataFrame(ids)
+    if isinstance(ids, pd.DataFrame) and ids.shape[1] == 1:
+        ids = ids.iloc[:, 0]
+    if isinstance(ids, pd.Series):
+        return ids
+    if isinstance(ids, np.ndarray | pd.Index):
+        if ids.ndim == 1:
+            return pd.Series(ids)
+    elif isinstance(ids, Iterable) and not isinstance(ids, pd.DataFrame | Mapping | Set):
+        # Left to itself, pandas would round long whole numbers to make room for a blank.
+        return pd.Series(list(ids), dtype=object)
+    raise InputError("The IDs are not a single column.", "Give one column, with an ID in each row.")
+
+
+def _words(column: pd.Series) -> tuple[_Words, Bools]:
+    """Sixty-four bits for each ID, and which rows have an ID."""
+    filled = column.notna().to_numpy()
+    if column.dtype.kind in "iu":
+        return column.fillna(0).to_numpy().astype(np.uint64), filled
+    if column.dtype.kind == "f" or pd.api.types.infer_dtype(column) == "floating":
+        values = np.where(filled, column.to_numpy(dtype=float, na_value=np.nan), 0)
+        _refuse_rounded(column, np.abs(values) >= _EXACT_FLOATS)
+        if np.array_equal(values, np.rint(values)):
+            return values.astype(np.int64).astype(np.uint64), filled
+    found = distinct(column)
+    texts = [_canonical(value) for value in found.values]
+    rounded = [
+        abs(value) >= _EXACT_FLOATS
+        if isinstance(value, float)
+        else "e+" in text and bool(_ROUNDED.fullmatch(text))
+        for value, text in zip(found.values, texts, strict=True)
+    ]
+    _refuse_rounded(column, found.spread(rounded, False, bool))
+    filled = found.spread([not is_missing(text) for text in texts], False, bool)
+    return found.spread(list(map(_word, texts)), 0, np.uint64), filled
+
+
+def _refuse_rounded(column: pd.Series, rounded: Bools) -> None:
+    if rounded.any():
+        raise InputError(
+            f"Some IDs are numbers too long to keep all their digits ({name_cells(column, rounded, 1)}), "
+            "so they could change sides.",
+            "Import the IDs again, as text.",
+            str(column.name or ""),
+        )
+
+
+def _canonical(value: object) -> str:
+    """The text that all spellings of one ID share."""
+    text = fold(int(value) if isinstance(value, bool) else value)
+    whole = _WHOLE.fullmatch(text)
+    return whole[1] + (whole[2].lstrip("0") or "0") if whole else text
+
+
+def _word(text: str) -> int:
+    """A whole number stands for itself, so that a column of numbers needs no text."""
+    if (
+        len(text) <= 20
+        and text.isascii()
+        and text.removeprefix("-").isdigit()
+        and -(2**63) <= (number := int(text)) < 2**64
+    ):
+        return number % 2**64
+    return _digest(text)
+
+
+def _digest(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), "big")
+
+
+def _mix(words: _Words) -> _Words:
+    """SplitMix64's step, after which each bit depends on all the bits that went in."""
+    words = words + np.uint64(0x9E3779B97F4A7C15)
+    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return words ^ (words >> np.uint64(31))
