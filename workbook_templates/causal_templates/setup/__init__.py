@@ -2,7 +2,7 @@
 
 from causal_templates.setup.fields import FIELDS, FORMAT, KINDS, Field, Kind
 from causal_templates.setup.layout import SHEET, Cell, Layout, lay_out
-from causal_templates.setup.reading import read_setup, review_setup
+from causal_templates.setup.reading import is_setup, read_setup, review_setup
 from causal_templates.setup.settings import Settings
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "Kind",
     "Layout",
     "Settings",
+    "is_setup",
     "lay_out",
     "read_setup",
     "review_setup",

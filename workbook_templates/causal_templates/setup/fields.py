@@ -67,7 +67,16 @@ _GRAPH = Field(
     "graph", "Graph", "table", "The sheet or range of causes and effects. It may be empty."
 )
 _LIMITS = Field(
-    "limits", "Limits by product", "table", "The sheet or range that holds them. It may be empty."
+    "limits", "Limits by product", "table", "The sheet or range that lists them. It may be empty."
+)
+_MAX_MOVE = Field(
+    "max_move",
+    "Largest change",
+    "share",
+    "For any product, as a share of today's figure. Blank allows all that was tried.",
+)
+_CAUTIOUS = Field(
+    "cautious", "Plan cautiously?", "yes_no", "Yes plans on the low side of each curve.", "No"
 )
 _SHAPE = Field(
     "shape",
@@ -123,7 +132,7 @@ _CAMPAIGN = {
             "offers",
             "Costs by offer",
             "table",
-            "The sheet or range that holds them. It may be empty.",
+            "The sheet or range that lists them. It may be empty.",
         ),
         Field("budget", "Budget", "amount", "The most to spend in all. Blank for no limit."),
         Field(
@@ -174,9 +183,9 @@ _BUDGET = {
             "dose_is",
             "That column holds",
             "choice",
-            "spend: money for the whole row. discount: money off each unit sold.",
+            "spend: money for the row. discount: money off a unit. Or a share (0.2) or percent (20).",
             "spend",
-            ("spend", "discount"),
+            ("spend", "discount", "discount_share", "discount_percent"),
         ),
         _BY,
         _RANDOMISED,
@@ -202,12 +211,14 @@ _BUDGET = {
             "value",
             "Value of one unit of outcome",
             "amount",
-            "Your margin on one order, before this spend. Blank gives results without profit.",
+            "Your margin on one order, or with discounts its full price. Blank leaves profit out.",
         ),
+        Field("unit_cost", "Cost of one unit", "amount", "Only if the value above is a price."),
+        _MAX_MOVE,
         _LIMITS,
         _CURRENCY,
     ),
-    "Seldom changed": (_UNIT, _BLANKS, _GRAPH, _SHAPE, _METHOD, _SEED),
+    "Seldom changed": (_UNIT, _BLANKS, _GRAPH, _CAUTIOUS, _SHAPE, _METHOD, _SEED),
 }
 
 _PRICING = {
@@ -242,10 +253,11 @@ _PRICING = {
             "Without a ladder, prices are multiples of this.",
             0.01,
         ),
+        _MAX_MOVE,
         _LIMITS,
         _CURRENCY,
     ),
-    "Seldom changed": (_UNIT, _BLANKS, _GRAPH, _SHAPE, _METHOD, _SEED),
+    "Seldom changed": (_UNIT, _BLANKS, _GRAPH, _CAUTIOUS, _SHAPE, _METHOD, _SEED),
 }
 
 SECTIONS: dict[Kind, dict[str, tuple[Field, ...]]] = {

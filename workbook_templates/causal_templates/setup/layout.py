@@ -101,7 +101,7 @@ def cell_value(value: object) -> str | float | None:
     if isinstance(value, bool):
         return "Yes" if value else "No"
     if isinstance(value, list | tuple):
-        return "; ".join(f"{part:g}" for part in value) or None
+        return "; ".join(f"{part:.15g}" for part in value) or None
     return value if value is None or isinstance(value, int | float) else str(value)
 
 

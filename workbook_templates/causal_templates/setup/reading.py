@@ -32,14 +32,21 @@ def read_setup(grid: Grid, sheet: str = SHEET) -> Settings:
     return settings
 
 
+def is_setup(grid: Grid) -> bool:
+    """Whether a grid of cells that starts at A1 is a Setup sheet, whatever its name."""
+    return {"kind", "format"} <= {spelling(row[NAME]) for row in grid if len(row) > NAME}
+
+
 def review_setup(grid: Grid, sheet: str = SHEET) -> tuple[Settings, list[Finding]]:
     """The settings that could be read, and a finding for each cell that could not."""
+    if not is_setup(grid):
+        raise InputError(f"The sheet '{sheet}' is not a Setup sheet.", _AFRESH, sheet)
     entries = {
         spelling(row[NAME]): (row[VALUE], f"{sheet}!{xl_rowcol_to_cell(number, VALUE)}")
         for number, row in enumerate(grid)
         if len(row) > NAME
     }
-    kind = _kind(entries, sheet)
+    kind = _kind(entries)
     values: dict[str, Any] = {}
     mistakes = []
     for name, field in FIELDS[kind].items():
@@ -57,9 +64,7 @@ def review_setup(grid: Grid, sheet: str = SHEET) -> tuple[Settings, list[Finding
     return settings, mistakes + bad_ticks
 
 
-def _kind(entries: dict[str, tuple[object, str]], sheet: str) -> Kind:
-    if "kind" not in entries or "format" not in entries:
-        raise InputError(f"The sheet '{sheet}' is not a Setup sheet.", _AFRESH, sheet)
+def _kind(entries: dict[str, tuple[object, str]]) -> Kind:
     (kind, kind_cell), (version, version_cell) = entries["kind"], entries["format"]
     if _text(version) not in {str(known) for known in range(1, FORMAT + 1)}:
         message = f"This Setup has format '{_text(version)}', and this release reads {FORMAT}."

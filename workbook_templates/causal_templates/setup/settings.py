@@ -33,6 +33,8 @@ class Settings:
     holdout: float = 0.0
     ladder: tuple[float, ...] = ()
     step: float | None = None
+    max_move: float | None = None
+    cautious: bool = False
     currency: str = ""
     offers: str | None = None
     limits: str | None = None

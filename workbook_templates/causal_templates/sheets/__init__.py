@@ -1,0 +1,1 @@
+"""The parts that every template's sheets are made of."""

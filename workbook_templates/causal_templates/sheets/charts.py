@@ -1,0 +1,127 @@
+"""Native charts in the one look. Series differ by dash or marker as well as by colour."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from causal_templates.look import BLUE, FONT, GREY, INK, NAVY, ORANGE, PALE_BLUE, RULE, WHITE
+from causal_templates.sheets.book import Book
+
+Cells = list[object]
+
+_SMALL = {"name": FONT, "size": 9, "color": GREY, "bold": False}
+
+_MARKS: dict[str, dict[str, Any]] = {
+    "estimate": {"line": {"color": BLUE, "width": 2.25}},
+    "range": {"line": {"color": PALE_BLUE, "width": 1.25, "dash_type": "dash"}},
+    "reference": {"line": {"color": GREY, "width": 1.25, "dash_type": "round_dot"}},
+    **{
+        name: {
+            "line": {"none": True},
+            "marker": {
+                "type": shape,
+                "size": size,
+                "fill": {"color": colour},
+                "border": {"color": colour},
+            },
+        }
+        for name, shape, size, colour in (
+            ("today", "circle", 9, GREY),
+            ("plan", "diamond", 11, ORANGE),
+            ("trial", "square", 7, NAVY),
+        )
+    },
+}
+
+
+@dataclass(frozen=True)
+class Axis:
+    """An axis's title, number format and, where zero would waste the space, its ends."""
+
+    title: str
+    number_format: str = "General"
+    least: float | None = None
+    most: float | None = None
+
+
+@dataclass(frozen=True)
+class Line:
+    """A series of a line chart. One with no name stays out of the legend."""
+
+    name: str
+    x: Cells
+    y: Cells
+    mark: str
+
+
+def line_chart(book: Book, title: str, x: Axis, y: Axis, lines: list[Line]) -> Any:
+    """Lines and marked points over a numeric axis."""
+    chart = _chart(book, {"type": "scatter", "subtype": "straight"}, title)
+    for line in lines:
+        name = line.name or "Range"
+        chart.add_series({"name": name, "categories": line.x, "values": line.y} | _MARKS[line.mark])
+    chart.set_x_axis(_axis(x, grid=False))
+    chart.set_y_axis(_axis(y, grid=True))
+    unnamed = [place for place, line in enumerate(lines) if not line.name]
+    chart.set_legend({"position": "bottom", "font": _SMALL, "delete_series": unnamed})
+    return chart
+
+
+def band(x: Cells, low: Cells, high: Cells) -> list[Line]:
+    """The two edges of a 95% range."""
+    return [Line("95% range", x, low, "range"), Line("", x, high, "range")]
+
+
+def bar_chart(
+    book: Book,
+    title: str,
+    names: tuple[str, Cells],
+    axis: Axis,
+    series: dict[str, Cells],
+    errors: tuple[Cells, Cells] | None = None,
+) -> Any:
+    """Upright bars: one series, or today's beside the plan's. `errors` reach down and up."""
+    chart = _chart(book, {"type": "column"}, title)
+    colours = [PALE_BLUE] if errors else [RULE, BLUE][-len(series) :]
+    for (name, values), colour in zip(series.items(), colours, strict=True):
+        options = {"name": name, "categories": names[1], "values": values, "gap": 70}
+        if errors:
+            options["y_error_bars"] = {
+                "type": "custom",
+                "minus_values": errors[0],
+                "plus_values": errors[1],
+                "line": {"color": NAVY, "width": 1.25},
+            }
+        chart.add_series(options | {"fill": {"color": colour}})
+    chart.set_x_axis(_axis(Axis(names[0]), grid=False) | {"text_axis": True})
+    chart.set_y_axis(_axis(axis, grid=True))
+    chart.set_legend({"position": "bottom", "font": _SMALL} if len(series) > 1 else {"none": True})
+    return chart
+
+
+def _chart(book: Book, kind: dict[str, str], title: str) -> Any:
+    chart = book.workbook.add_chart(kind)
+    chart.set_title(
+        {"name": _literal(title), "name_font": {"name": FONT, "size": 12, "color": INK}}
+    )
+    chart.set_chartarea({"border": {"color": RULE}, "fill": {"color": WHITE}})
+    return chart
+
+
+def _axis(axis: Axis, grid: bool) -> dict[str, object]:
+    return {
+        "name": _literal(axis.title),
+        "name_font": _SMALL,
+        "num_font": _SMALL,
+        "num_format": axis.number_format,
+        "min": axis.least,
+        "max": axis.most,
+        "label_position": "low",
+        "line": {"color": RULE},
+        "major_tick_mark": "none",
+        "major_gridlines": {"visible": grid, "line": {"color": RULE, "width": 0.5}},
+    }
+
+
+def _literal(text: str) -> str:
+    """XlsxWriter takes a title that looks like Sheet!A1 for a reference."""
+    return text[:200].replace("!", "!\N{WORD JOINER}")

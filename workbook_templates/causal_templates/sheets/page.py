@@ -1,0 +1,261 @@
+"""A sheet written from the top down: headings, paragraphs, tables and charts."""
+
+import math
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
+
+from causal_templates.look import GREY, NAVY, STYLES, WASH
+from causal_templates.sheets.book import Book, Formula, put
+
+_LINE = 15  # points for a line of 11-point text
+_TALLEST_ROW = 409
+_ROW_PIXELS = 20
+# What one printed A4 page holds, as height over width, less the margins.
+_PAGE_SHAPE = {False: 1.42, True: 0.66}
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of a table. Without a number format it holds text, set to the left."""
+
+    header: str
+    values: Iterable[Any]
+    number_format: str | None = None
+    span: int = 1  # sheet columns that it covers
+    style: str = "text"
+
+
+@dataclass(frozen=True)
+class Block:
+    """Where the body of a table went."""
+
+    sheet: str
+    top: int
+    rows: int
+    columns: tuple[int, ...]
+
+    def series(self, column: int, start: int = 0, count: int | None = None) -> list[object]:
+        """Some rows of a column, as a chart refers to them."""
+        first, place = self.top + start, self.columns[column]
+        return [self.sheet, first, place, first + (count or self.rows - start) - 1, place]
+
+    def range(self, column: int) -> str:
+        """A column, as a formula on the same sheet refers to it."""
+        place = self.columns[column]
+        return str(xl_range_abs(self.top, place, self.top + self.rows - 1, place))
+
+
+def address(row: int, column: int, fixed: bool = False) -> str:
+    """A1 notation for a cell counted from 0."""
+    return str(xl_rowcol_to_cell(row, column, fixed, fixed))
+
+
+def lines(text: str, width: float, size: float = 11, bold: bool = False) -> int:
+    """How many lines text takes. Excel does not fit merged rows itself, so this errs high."""
+    fits = max(1, int((width - 2) * 11 / size * (1.04 if bold else 1.1)))
+    return 1 if len(text) <= fits else len(textwrap.wrap(text, fits))
+
+
+def name_width(names: Iterable[object], least: float = 16) -> float:
+    """A width for a column of names; longer ones wrap."""
+    return min(44, max([least, *(len(str(name)) + 4 for name in names)]))
+
+
+class Page:
+    """A sheet with a title, and a cursor at `row`.
+
+    Figures that only charts and formulas need go in `workings`, to the right of what is printed.
+    Nothing refers to another sheet, so a page can be copied into any workbook.
+    """
+
+    def __init__(
+        self,
+        book: Book,
+        name: str,
+        title: str,
+        subtitle: str,
+        widths: Sequence[float],
+        *,
+        landscape: bool = False,
+    ) -> None:
+        self.book, self.name, self.widths = book, name, widths
+        self.sheet = book.workbook.add_worksheet(name)
+        self.row = 0
+        self._free_column = len(widths) + 1
+        self._heights: dict[int, float] = {}
+        self._breaks = [0]
+        self._page_height = self.pixels() * _PAGE_SHAPE[landscape]
+        set_up_printing(self.sheet, landscape)
+        self.sheet.hide_gridlines(2)
+        self.sheet.set_tab_color(NAVY)
+        for column, width in enumerate(widths):
+            self.sheet.set_column(column, column, width)
+        put(self.sheet, 0, 0, title, book.format("title"))
+        self._advance(32)
+        self.paragraph(subtitle, "subtitle")
+
+    def pixels(self, first: int = 0, last: int | None = None) -> int:
+        """The width of some columns."""
+        return sum(round(7 * width + 5) for width in self.widths[first:last])
+
+    def _advance(self, height: float | None = None, rows: int = 1) -> None:
+        if height is not None:
+            self._heights[self.row] = min(height, _TALLEST_ROW)
+            self.sheet.set_row(self.row, self._heights[self.row])
+        self.row += rows
+        self.sheet.print_area(0, 0, self.row - 1, len(self.widths) - 1)
+
+    def _write(self, row: int, column: int, span: int, value: object, cell_format: Any) -> None:
+        if span > 1:
+            self.sheet.merge_range(row, column, row, column + span - 1, "", cell_format)
+        put(self.sheet, row, column, value, cell_format)
+
+    def keep_together(self, pixels: float) -> None:
+        """Start a new printed page here unless this much still fits on the present one."""
+        rows = range(self._breaks[-1], self.row)
+        used = sum(self._heights.get(row, _LINE) for row in rows) * 4 / 3
+        if used % self._page_height + pixels > self._page_height:
+            self._breaks.append(self.row)
+            self.sheet.set_h_pagebreaks(self._breaks[1:])
+
+    def gap(self) -> None:
+        self._advance(9)
+
+    def heading(self, text: str, keep: float = 80) -> None:
+        """A heading, printed on the same page as the `keep` pixels that follow it."""
+        self.gap()
+        self.keep_together(keep + 40)
+        put(self.sheet, self.row, 0, text, self.book.format("heading"))
+        self._advance(24)
+
+    def paragraph(self, text: str, style: str = "text") -> None:
+        look = STYLES[style]
+        self._write(self.row, 0, len(self.widths), text, self.book.format(style, wrap=True))
+        count = lines(text, sum(self.widths), look.size, look.bold)
+        self._advance(count * _LINE * look.size / 11 + 4)
+
+    def tiles(self, tiles: Sequence[tuple[str, float | str | Formula, str]]) -> None:
+        """Headline figures side by side: a label, a value and its number format each."""
+        span, extra = divmod(len(self.widths), len(tiles))
+        self.gap()
+        column = 0
+        for number, (label, value, number_format) in enumerate(tiles):
+            width = span + (number >= len(tiles) - extra)
+            small = self.book.format("text", size=10, colour=GREY, fill=WASH, inset=True)
+            large = self.book.format(
+                "title", size=16, fill=WASH, number_format=number_format, inset=True
+            )
+            self._write(self.row, column, width, label, small)
+            self._write(self.row + 1, column, width, value, large)
+            column += width
+        self._advance(28)
+        self._advance(30)
+
+    def entry(self, label: str, value: object, number_format: str, style: str = "text") -> str:
+        """A labelled figure across the first three columns. Returns the figure's address."""
+        self._write(self.row, 0, 2, label, self.book.format("text", ruled=True, inset=True))
+        figure = self.book.format(
+            style, ruled=True, inset=True, align="right", wrap=False, number_format=number_format
+        )
+        put(self.sheet, self.row, 2, value, figure)
+        self._advance(lines(label, sum(self.widths[:2])) * _LINE + 5)
+        return address(self.row - 1, 2, fixed=True)
+
+    def table(self, columns: Sequence[Column], *, long: bool = False, header: bool = True) -> Block:
+        """A table at the cursor. A `long` one keeps its header in view, on screen and paper."""
+        places = [sum(column.span for column in columns[:at]) for at in range(len(columns))]
+        widths = [sum(self.widths[p : p + c.span]) for p, c in zip(places, columns, strict=True)]
+        if header:
+            self._header(columns, places, widths)
+        if long:
+            self.sheet.freeze_panes(self.row, 0)
+            self.sheet.repeat_rows(self.row - 1)
+        formats = [self._body_format(column) for column in columns]
+        top = self.row
+        for values in zip(*(column.values for column in columns), strict=True):
+            count = 1
+            for at, value in enumerate(values):
+                self._write(self.row, places[at], columns[at].span, value, formats[at])
+                if isinstance(value, str):
+                    count = max(count, lines(value, widths[at] - 1))
+            self._heights[self.row] = min(count * _LINE + 3, _TALLEST_ROW)
+            self.sheet.set_row(self.row, self._heights[self.row])
+            self.row += 1
+        self._advance(rows=0)
+        return Block(self.name, top, self.row - top, tuple(places))
+
+    def _header(self, columns: Sequence[Column], places: list[int], widths: list[float]) -> None:
+        for column, place in zip(columns, places, strict=True):
+            align = "right" if column.number_format else "left"
+            look = self.book.format("header", align=align, inset=True)
+            self._write(self.row, place, column.span, column.header, look)
+        pairs = zip(columns, widths, strict=True)
+        self._advance(max(lines(c.header, width - 2, bold=True) for c, width in pairs) * _LINE + 7)
+
+    def _body_format(self, column: Column) -> Any:
+        changes = {"align": "right", "number_format": column.number_format}
+        return self.book.format(
+            column.style, ruled=True, inset=True, **(changes if column.number_format else {})
+        )
+
+    def total(self, values: Sequence[object], columns: Sequence[Column]) -> None:
+        """A bold row beneath a table whose columns span one each."""
+        for place, (value, column) in enumerate(zip(values, columns, strict=True)):
+            look = self.book.format(
+                "text",
+                inset=True,
+                bold=True,
+                fill=WASH,
+                align="right" if column.number_format else "left",
+                number_format=column.number_format or "General",
+            )
+            put(self.sheet, self.row, place, value, look)
+        self._advance(20)
+
+    def workings(self, title: str, columns: Sequence[Column]) -> Block:
+        """A plain table to the right of the printed page."""
+        left, top = self._free_column, self.workings_top
+        self._free_column += len(columns) + 1
+        self.sheet.set_column(left, self._free_column - 2, 12)
+        put(self.sheet, top - 2, left, title, self.book.format("help", wrap=False))
+        rows = 0
+        for place, column in enumerate(columns, left):
+            put(self.sheet, top - 1, place, column.header, self.book.format("help", wrap=False))
+            look = self.book.format(
+                "help", wrap=False, number_format=column.number_format or "General"
+            )
+            for rows, value in enumerate(column.values, 1):
+                put(self.sheet, top + rows - 1, place, value, look)
+        return Block(self.name, top, rows, tuple(range(left, left + len(columns))))
+
+    workings_top = 2
+
+    def charts(self, charts: Sequence[Any], height: int = 300, across: int = 1) -> None:
+        """Charts in rows of `across`, filling the page's width."""
+        width = self.pixels() // across
+        for first in range(0, len(charts), across):
+            self.gap()
+            self.keep_together(height)
+            for place, chart in enumerate(charts[first : first + across]):
+                chart.set_size({"width": width - 6, "height": height})
+                options = {
+                    "x_offset": place * width + 1,
+                    "object_position": 2,
+                    "description": chart.title.name,
+                }
+                self.sheet.insert_chart(self.row, 0, chart, options)
+            self._advance(rows=math.ceil((height + 2) / _ROW_PIXELS))
+
+
+def set_up_printing(sheet: Any, landscape: bool) -> None:
+    """One A4 page wide, as long as it takes, with the sheet's name and page numbers."""
+    sheet.set_paper(9)
+    if landscape:
+        sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    sheet.set_margins(0.5, 0.5, 0.5, 0.7)
+    sheet.set_footer("&L&8&A&R&8Page &P of &N")

@@ -1,0 +1,105 @@
+"""Figures as a reader wants them, in sentences and in cells."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+COUNT = "#,##0"
+SHARE = "0%"
+CHANGE = "+0.0%;-0.0%;0.0%"
+
+
+def decimals(values: Iterable[float], digits: int = 3) -> int:
+    """Decimal places that show the typical one of `values` to `digits` significant digits.
+
+    >>> decimals([1234.5, 80.0]), decimals([0.0766, 0.0452])
+    (0, 4)
+    """
+    sizes = np.abs(np.fromiter(values, dtype=float))
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    if not sizes.size:
+        return 0
+    typical = max(float(np.median(sizes)), sizes.max() / 100)
+    return int(np.clip(digits - 1 - math.floor(math.log10(typical)), 0, 8))
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A way to show amounts: money, with or without a sign, or a plain quantity."""
+
+    sign: str = ""
+    money: bool = False
+
+    def places(self, values: Iterable[float], digits: int = 3) -> int:
+        places = decimals(values, digits)
+        # Money is read in whole units or to the penny.
+        return 2 if self.money and places == 1 else places
+
+    def exact(self, value: float) -> str:
+        """An amount that was set, such as a budget or a price.
+
+        >>> Unit("£", money=True).exact(12240), Unit("£", money=True).exact(2.5)
+        ('£12,240', '£2.50')
+        """
+        whole = abs(value) >= 10 and float(value).is_integer()
+        places = 0 if whole else self.places([value])
+        return self._text(value, min(places, 2) if round(value, 2) == value else places)
+
+    def about(self, value: float, beside: float = 0) -> str:
+        """An estimate, to three significant digits of itself or of the larger figure `beside` it.
+
+        >>> Unit("£", money=True).about(-12345.6)
+        '-£12,300'
+        """
+        size = max(abs(value), abs(beside))
+        if size >= 1000:
+            value = round(value, 2 - math.floor(math.log10(size)))
+        places = self.places([size])
+        return self._text(value, min(places, 2) if self.money and size >= 0.1 else places)
+
+    def ranged(self, value: float, low: float, high: float) -> str:
+        """An estimate's 95% range in brackets, or nothing if it has none."""
+        if not (math.isfinite(low) and math.isfinite(high)):
+            return ""
+        return f" (95% range {self.about(low, value)} to {self.about(high, value)})"
+
+    def _text(self, value: float, places: int) -> str:
+        minus = "-" if round(value, places) < 0 else ""
+        return f"{minus}{self._prefix()}{abs(value):,.{places}f}"
+
+    def _prefix(self) -> str:
+        return f"{self.sign} " if self.sign[-1:].isalpha() else self.sign
+
+    def cells(self, values: Iterable[float], *, signed: bool = False, digits: int = 3) -> str:
+        """An Excel number format that suits `values`."""
+        places = self.places(values, digits)
+        # Quoted, or Excel would read the letters of "USD" as parts of a date.
+        prefix = '"' + self._prefix().replace('"', "") + '"' if self.sign else ""
+        body = prefix + COUNT + ("." + "0" * places if places else "")
+        return f"+{body};-{body};{body}" if signed else body
+
+
+PLAIN = Unit()
+
+
+def counted(count: float, noun: str) -> str:
+    """A count with its noun.
+
+    >>> counted(1, "product"), counted(1200, "customer")
+    ('1 product', '1,200 customers')
+    """
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def joined(parts: Iterable[object], most: int = 3) -> str:
+    """A list as a sentence has it.
+
+    >>> joined("abc"), joined("abcde")
+    ('a, b and c', 'a, b, c and 2 more')
+    """
+    texts = [str(part) for part in parts]
+    if len(texts) > most:
+        texts[most:] = [f"{len(texts) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
