@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import time, timedelta
 from decimal import Decimal
@@ -120,28 +121,21 @@ class Numerals:
 
 def read_numerals(found: Distinct) -> Numerals:
     """Read each distinct value of a column as a number."""
-    if (plain := _plain(found.values)) is not None:
-        return Numerals(found, plain, np.full_like(plain, np.nan), [], {})
-    read = [numeral(value) for value in found.values]
-    letters = {
-        place: value.strip().casefold()
-        for place, value in enumerate(found.values)
-        if isinstance(value, str) and value.strip().casefold() in ("y", "n", "t", "f")
-    }
-    # N and F together are codes for something else, not two ways to say no.
-    if not any(set(letters.values()) <= pair for pair in ({"y", "n"}, {"t", "f"})):
-        read = [None if place in letters else one for place, one in enumerate(read)]
+    point = _without_reading(found)
+    comma = point.copy()
+    # Text that was read in bulk has shown that its decimal mark is the point.
+    comma[found.text_places] = np.nan
+    places = np.flatnonzero(np.isnan(point)).tolist()
+    read = {place: numeral(found.values[place]) for place in places}
+    read.update(dict.fromkeys(_letter_codes(found, places)))
+    point[places] = [(one or _BLANK).point for one in read.values()]
+    comma[places] = [(one or _BLANK).comma for one in read.values()]
     units: dict[str, list[int]] = {}
-    for place, one in enumerate(read):
+    for place, one in read.items():
         if one and one.unit:
             units.setdefault(one.unit, []).append(place)
-    return Numerals(
-        found,
-        np.array([(one or _BLANK).point for one in read], dtype=float),
-        np.array([(one or _BLANK).comma for one in read], dtype=float),
-        [place for place, one in enumerate(read) if one is None],
-        units,
-    )
+    unreadable = [place for place, one in read.items() if one is None]
+    return Numerals(found, point, comma, unreadable, units)
 
 
 def numeral(value: object) -> Numeral | None:
@@ -164,18 +158,27 @@ def numeral(value: object) -> Numeral | None:
         return None
 
 
-def _plain(values: list[object]) -> Floats | None:
-    """Read in bulk what most files hold: bare digits, with a point that is clearly decimal."""
-    texts = [value for value in values if isinstance(value, str)]
-    if len(texts) < len(values) or _NOT_PLAIN.search("".join(texts)):
-        return None
-    if not any("." in text and not _COULD_BE_THOUSANDS.fullmatch(text) for text in texts):
-        return None
-    try:
-        numbers = np.array([text or "nan" for text in texts], dtype=float)
-    except ValueError:
-        return None
-    return None if np.isinf(numbers).any() else numbers
+def _without_reading(found: Distinct) -> Floats:
+    """In bulk, what most tables hold: floats, and bare digits with a clear decimal point."""
+    numbers = np.full(len(found.values), np.nan)
+    if len(found.texts) < len(found.values):
+        numbers[:] = [value if type(value) is float else math.nan for value in found.values]
+    texts = found.texts
+    if _NOT_PLAIN.search("".join(texts)):
+        texts = ["nan" if _NOT_PLAIN.search(text) else text for text in texts]
+    if any("." in text and not _COULD_BE_THOUSANDS.fullmatch(text) for text in texts):
+        with suppress(ValueError):
+            plain = np.array([text or "nan" for text in texts], dtype=float)
+            numbers[found.text_places] = np.where(np.isinf(plain), np.nan, plain)
+    return numbers
+
+
+def _letter_codes(found: Distinct, places: list[int]) -> list[int]:
+    """N and F together are codes for something else, not two ways to say no."""
+    texts = {place: str(found.values[place]).strip().casefold() for place in places}
+    letters = {place: text for place, text in texts.items() if text in ("y", "n", "t", "f")}
+    is_pair = any(set(letters.values()) <= pair for pair in ({"y", "n"}, {"t", "f"}))
+    return [] if is_pair else list(letters)
 
 
 def _from_text(raw: str) -> Numeral | None:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Bools, Floats, Ints
-from causal_engine.tables.distinct import Distinct, distinct
+from causal_engine.tables.calendar import readings
+from causal_engine.tables.distinct import Distinct, distinct, is_placeholder
 from causal_engine.tables.headers import fold
-from causal_engine.tables.numerals import read_numerals
+from causal_engine.tables.numerals import numeral, read_numerals
 
 _TOTAL_WORDS = (
     r"(?:grand |sub-? ?|sous-)?totals?(?: général| general| geral)?|totale|totaal|sum|suma"
@@ -17,9 +18,11 @@ _TOTAL_WORDS = (
 )
 _TOTAL = re.compile(rf"(?:{_TOTAL_WORDS}|average|mean|count):?")
 _GROUP_TOTAL = re.compile(rf"(?:{_TOTAL_WORDS}):? .+|.+ (?:{_TOTAL_WORDS}):?")
-_HINT = re.compile(_TOTAL_WORDS + "|average|mean|count")
+# A quick test that a column has none of them.
+_HINTS = ("tota", "sum", "gesamt", "ergebnis", "итого", "合計", "计", "average", "mean", "count")
 _PROSE = re.compile(r"[*#(©].*|.*: .*|(?:\S+ ){3}.*|end of .*")
 _MOST_NOTES = 30
+_FIRST_ROWS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +49,7 @@ class _Column:
 
 
 def data_rows(frame: pd.DataFrame) -> Bools:
-    """Which rows are data: not empty, a repeated header, a total or a note under the table.
+    """Which rows are data: not empty, a repeated header, units, a total or a note.
 
     >>> data_rows(pd.DataFrame({"item": ["a", "b", None, "Total"], "n": [1, 2, None, 3]})).tolist()
     [True, True, False, False]
@@ -57,6 +60,7 @@ def data_rows(frame: pd.DataFrame) -> Bools:
         counts += column.filled
     keep = (counts > 0) & ~_repeated_headers(columns, counts)
     keep[_notes(columns, counts)] = False
+    keep[_units(columns, keep)] = False
     keep[_labelled_totals(columns, keep)] = False
     keep[_bare_total(columns, keep)] = False
     return keep
@@ -66,12 +70,11 @@ def _survey(cells: pd.Series) -> _Column:
     if cells.dtype.kind != "O":
         return _Column(cells, cells.notna().to_numpy(), None, [])
     found = distinct(cells)
-    texts = [value.strip().casefold() if isinstance(value, str) else "" for value in found.values]
-    filled = [
-        bool(text) or not isinstance(value, str)
-        for text, value in zip(texts, found.values, strict=True)
-    ]
-    return _Column(cells, found.spread(filled, False, bool), found, texts)
+    texts = np.full(len(found.values), "", dtype=object)
+    texts[found.text_places] = [text.strip().casefold() for text in found.texts]
+    filled = np.ones(len(texts), dtype=bool)
+    filled[found.text_places] = texts[found.text_places] != ""
+    return _Column(cells, found.spread(filled, False, bool), found, texts.tolist())
 
 
 def _repeated_headers(columns: list[_Column], counts: Ints) -> Bools:
@@ -102,15 +105,30 @@ def _notes(columns: list[_Column], counts: Ints) -> list[int]:
     return []
 
 
+def _units(columns: list[_Column], keep: Bools) -> list[int]:
+    """A first row with words such as EUR or kg at the top of every column of numbers."""
+    rows = np.flatnonzero(keep)[:_FIRST_ROWS].tolist()
+    if len(rows) < 4:
+        return []
+    units = 0
+    for column in columns:
+        below = [row for row in rows[1:] if column.filled[row]]
+        unit = column.text(rows[0])
+        if not unit and column.filled[rows[0]]:
+            return []
+        if not unit or is_placeholder(unit):
+            continue
+        if numeral(unit) or any(readings(unit)) or unit in map(column.text, below):
+            return []
+        units += bool(below) and all(numeral(column.text(row) or 0) for row in below)
+    return rows[:1] if units >= 2 else []
+
+
 def _labelled_totals(columns: list[_Column], keep: Bools) -> list[int]:
     """Rows labelled as totals that also behave so: a brand may be called Total."""
     labelled: list[tuple[Ints, bool]] = []
     for column in columns:
-        if column.found and _HINT.search("\n".join(column.texts)):
-            rows_by_code = pd.Series(column.found.codes).groupby(column.found.codes).indices
-            for code, text in enumerate(column.texts):
-                if (alone := _TOTAL.fullmatch(text)) or _GROUP_TOTAL.fullmatch(text):
-                    labelled.append((np.asarray(rows_by_code[code]), bool(alone)))
+        labelled += _total_labels(column)
     plain = keep.copy()
     for rows, _ in labelled:
         plain[rows] = False
@@ -125,6 +143,23 @@ def _labelled_totals(columns: list[_Column], keep: Bools) -> list[int]:
         if (alone and outside) or (sums[rows] | no_label[rows]).all():
             totals += rows.tolist()
     return totals
+
+
+def _total_labels(column: _Column) -> list[tuple[Ints, bool]]:
+    """The rows of each label such as "North Total", and whether it is the bare word."""
+    texts = "\n".join(column.texts)
+    if not column.found or not any(hint in texts for hint in _HINTS):
+        return []
+    codes = column.found.codes
+    named = [
+        code
+        for code, text in enumerate(column.texts)
+        if _TOTAL.fullmatch(text) or _GROUP_TOTAL.fullmatch(text)
+    ]
+    rows: dict[str, list[int]] = {}
+    for row in np.flatnonzero(np.isin(codes, named)).tolist():
+        rows.setdefault(column.texts[codes[row]], []).append(row)
+    return [(np.array(rows[text]), bool(_TOTAL.fullmatch(text))) for text in rows]
 
 
 def _gaps(columns: list[_Column], plain: Bools) -> tuple[Bools, Bools]:

@@ -58,7 +58,9 @@ def errors(column: pd.Series) -> Bools:
     if column.dtype.kind != "O":
         return np.zeros(len(column), dtype=bool)
     found = distinct(column)
-    return found.spread([is_error(value) for value in found.values], False, bool)
+    failed = np.zeros(len(found.values), dtype=bool)
+    failed[found.text_places] = [is_error(text) for text in found.texts]
+    return found.spread(failed, False, bool)
 
 
 def kind(column: pd.Series) -> Kind:
@@ -101,8 +103,8 @@ def labels(column: pd.Series) -> tuple[Ints, tuple[Hashable, ...]]:
     ([2, 2, 2, 1, 0, 0, -1], (1, '007', 'Control'))
     """
     if column.dtype.kind in "fiub":
-        codes, values = pd.factorize(column.array, sort=True)
-        return codes, tuple(map(label_name, np.asarray(values).tolist()))
+        codes, values = pd.factorize(column, sort=True)
+        return codes, tuple(map(label_name, values.tolist()))
     found = distinct(column)
     counts = np.bincount(found.codes + 1, minlength=len(found.values) + 1)[1:].tolist()
     spellings: dict[Hashable, dict[Hashable, int]] = {}

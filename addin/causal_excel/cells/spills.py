@@ -30,7 +30,7 @@ def to_cells(frame: pd.DataFrame) -> list[list[Any]]:
 
 
 def plain(value: object) -> str | float | int | bool:
-    """One value as a cell can hold it: "" for a blank, and text where a number would lose digits."""
+    """One value as a cell can hold it: "" for a blank, text for a very long ID."""
     if isinstance(value, np.number | np.bool_ | np.str_):
         value = value.item()
     if isinstance(value, float | Decimal):
@@ -58,8 +58,7 @@ def plain_column(column: pd.Series) -> list[Any]:
         return [plain(value) for value in values]
     # All of one type, so values that are equal are also written alike.
     codes, found = pd.factorize(values)
-    cells = np.array([*map(plain, found), ""], dtype=object)[codes].tolist()
-    return cells
+    return list(np.array([*map(plain, found), ""], dtype=object)[codes])
 
 
 def _cells(column: pd.Series) -> list[Any]:

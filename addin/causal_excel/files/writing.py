@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from causal_engine.findings import InputError
+from causal_engine.tables.places import brief
 from causal_excel.files.text import write_rows
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -39,7 +40,7 @@ def check_ending(path: str | Path) -> str:
     ending = Path(path).suffix.lower()
     if ending not in (".xlsx", *SEPARATORS):
         raise InputError(
-            f"Results cannot be written to a file {f'ending in {ending}' if ending else 'without an ending'}.",
+            f"Results cannot be written to '{brief(Path(path).name, 60)}'.",
             "End its name in .xlsx, .csv or .tsv.",
         )
     return ending
