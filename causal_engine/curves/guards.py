@@ -1,0 +1,172 @@
+"""Whether an item's rows can show what the dose does, and what to say where they cannot."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import fdtrc
+
+from causal_engine.arrays import Bools, Floats
+from causal_engine.curves.least_squares import Weighting, solve
+from causal_engine.curves.nuisance import Explained, explain
+from causal_engine.curves.proposals import learn_dictionary, propose
+from causal_engine.curves.rows import Layout, Rows
+from causal_engine.findings import Finding, InputError, Severity
+from causal_engine.learning.inference import design_effect
+from causal_engine.tables.places import brief
+
+FEWEST_ROWS, FEWEST_ROWS_WITH_OTHERS = 10, 5
+_FEWEST_CHANGES = 3  # rows whose dose is not the commonest
+_FIXED, _NEARLY_FIXED = 0.01, 0.05  # shares of the dose's variance that the features leave
+_TEST_IT = "Vary it at random for a while, then fit again."
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The words in which findings speak of one item."""
+
+    dose: str
+    outcome: str
+    item: Hashable
+    alone: bool  # whether there is no `by`
+
+    @property
+    def prefix(self) -> str:
+        """What a message starts with, to say which item it is about."""
+        return "" if self.alone else f"'{brief(self.item)}': "
+
+    def finding(self, severity: Severity, message: str, remedy: str = "", on: str = "") -> Finding:
+        """A finding about this item; `on` names a feature that it is about."""
+        column = on or (self.dose if self.alone else str(self.item))
+        return Finding(severity, column, self.prefix + message, remedy)
+
+    def refusal(self, message: str, remedy: str, on: str = "") -> InputError:
+        """The reason that this item gets no curve."""
+        finding = self.finding("error", message, remedy, on)
+        return InputError(finding.message, finding.remedy, finding.column)
+
+
+def require_variety(rows: Rows, subject: Subject, fewest: int) -> None:
+    """Refuse rows too few, or too much alike, to show a curve."""
+    dose = brief(subject.dose)
+    if np.ptp(rows.dose) <= 1e-9 * abs(rows.dose[0]):
+        raise subject.refusal(
+            f"'{dose}' is always {rows.dose[0]:g}, so what another amount would do is unknown.",
+            _TEST_IT,
+        )
+    if len(rows) < fewest:
+        raise subject.refusal(
+            f"There are only {len(rows)} rows, and a curve needs {fewest}.",
+            "Add more periods, or merge it with similar items.",
+        )
+    usual = np.median(rows.dose)
+    if (changes := np.count_nonzero(rows.dose != usual)) < min(_FEWEST_CHANGES, len(rows) // 2):
+        raise subject.refusal(f"'{dose}' is {usual:g} in all rows but {changes}.", _TEST_IT)
+    if np.ptp(rows.y) == 0:
+        raise subject.refusal(
+            f"'{brief(subject.outcome)}' is always {rows.y[0]:g}, so no effect can be measured.",
+            "Check that it was recorded.",
+        )
+
+
+def judge_dose(
+    rows: Rows, layout: Layout, dose: Explained, subject: Subject, randomised: bool
+) -> list[Finding]:
+    """Refuse a dose that the features fix, or a random one that they foretell."""
+    name = brief(subject.dose)
+    if randomised:
+        _require_balance(rows, layout, dose, subject)
+    if dose.left >= _NEARLY_FIXED:
+        return []
+    feature = _foreteller(rows.dose, rows, layout)
+    by = f"the features, above all '{brief(feature)}'" if feature else "the unit"
+    if dose.left < _FIXED:
+        raise subject.refusal(
+            f"'{name}' is fixed by {by}, so its effect cannot be told from theirs.",
+            _TEST_IT,
+            feature,
+        )
+    message = f"'{name}' is {1 - dose.left:.0%} decided by {by}, so the curve rests on little."
+    return [subject.finding("warning", message, _TEST_IT, feature)]
+
+
+def _require_balance(rows: Rows, layout: Layout, dose: Explained, subject: Subject) -> None:
+    """Levels of their own are left out of this: a test may be randomised store by store."""
+    within = Weighting(groups=layout.groups).apply(np.stack([dose.target, dose.fitted]))
+    explained = float(within[1].var() / (within[0].var() + 1e-300))
+    # A term that was picked from many counts for several.
+    spent = len(layout.straight) + 8 * len(dose.terms)
+    cases = len(rows) / design_effect(within[0] - within[0].mean(), rows.units)
+    if explained < 0.01 or cases <= spent + 2 or not spent:
+        return
+    ratio = explained / max(1 - explained, 1e-12) * (cases - spent - 1) / spent
+    if fdtrc(spent, cases - spent - 1, ratio) < 1e-7:
+        feature = _foreteller(dose.target, rows, layout)
+        raise ImbalanceError(
+            f"'{brief(feature)}' goes with '{brief(subject.dose)}' far more than a random "
+            "test allows, so it may have been recorded afterwards.",
+            "Take it out of the features, or if the test was not random, set randomised=no.",
+            feature,
+        )
+
+
+class ImbalanceError(InputError):
+    """A feature that a random dose seems to have moved. It stops every item, not one."""
+
+
+def _foreteller(target: Floats, rows: Rows, layout: Layout) -> str:
+    """The feature that explains most of `target` on its own."""
+    left = {
+        rows.sources[j]: float(Weighting(groups=(codes,)).apply(target[None]).var())
+        for j, codes in zip(layout.grouped, layout.groups, strict=False)
+    }
+    centred = target - target.mean()
+    for j in np.unique(layout.source):
+        columns = layout.straight[layout.source == j]
+        guesses = propose(learn_dictionary(columns, columns[:0]), centred, columns[:0], 4)
+        terms = np.vstack([np.ones(len(target)), columns, guesses.values])
+        variance = float(np.var(target - solve(terms @ terms.T, terms @ target) @ terms))
+        left[rows.sources[j]] = min(variance, left.get(rows.sources[j], np.inf))
+    return min(left, key=left.__getitem__, default="")
+
+
+def held_rows(rows: Rows, layout: Layout, seed: int) -> tuple[Bools, str] | None:
+    """Rows that the features always give the same dose, and the feature that marks them best.
+
+    They cannot show how such rows would respond to any other dose.
+    """
+    values, counts = np.unique(rows.dose, return_counts=True)
+    if len(rows) < 100 or not 0.1 <= counts.max() / len(rows) <= 0.97:
+        return None
+    usual = (rows.dose == values[counts.argmax()]).astype(np.float64)
+    chance = explain(usual, rows, layout, seed).fitted
+    # The likeliest rows, as far as nearly all of them have that dose.
+    order = np.argsort(-chance, kind="stable")
+    ordered = chance[order]
+    exceptions = np.cumsum(1 - usual[order])
+    count = np.count_nonzero(ordered >= 0.93)
+    if count < max(0.05 * len(rows), 50) or exceptions[count - 1] > 0.004 * count:
+        return None
+    held = chance >= min(ordered[count - 1], (1 + usual[order[count:]].mean()) / 2 + 0.1)
+    return None if held.sum() > len(rows) - 30 else (held, _foreteller(1.0 * held, rows, layout))
+
+
+def biggest_mover(rows: Rows, layout: Layout) -> tuple[str, float, float] | None:
+    """The feature whose omission would move the dose's slope most; the slope without and with."""
+    if not len(layout.straight):
+        return None
+    dose = rows.dose - rows.dose.mean()
+    terms = np.vstack([np.ones(len(rows)), dose / dose.std(), layout.straight, rows.y])
+    terms = Weighting(groups=layout.groups).apply(terms)
+    gram = terms @ terms.T
+    inverse = solve(gram[:-1, :-1], np.eye(len(gram) - 1))
+    slopes = inverse @ gram[:-1, -1]
+    headers = np.array(rows.sources)[layout.source]
+    without = {}
+    for header in dict.fromkeys(headers.tolist()):
+        own = 2 + np.flatnonzero(headers == header)
+        without[header] = slopes[1] - inverse[1, own] @ solve(
+            inverse[np.ix_(own, own)], slopes[own]
+        )
+    header = max(without, key=lambda name: abs(without[name] - slopes[1]))
+    return header, float(without[header] / dose.std()), float(slopes[1] / dose.std())

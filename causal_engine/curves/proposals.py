@@ -1,0 +1,173 @@
+"""Candidate terms for a regression: bends, steps at exact cuts, and products of these.
+
+Terms are arrays with a row a term and a column a row of data. They are never asked about new
+rows, so they are plain values, and a search takes a millisecond or two for a small item.
+
+Trees would cut at the edges of bins, and where a dose and an outcome jump at the same place, the
+rows between the edge and the true cut would stay confounded however many rows there are.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_engine.arrays import Bools, Floats, Ints
+
+# The fall in squared error, in units of the noise's variance, that lets a term in. A term that
+# was the best of many must earn more.
+BEND, PRODUCT, STEP = 3.0, 7.0, 10.0
+
+_FEWEST_ROWS = 5  # on either side of a cut
+_STRETCHES = 3  # each feature offers its best cut in each of this many stretches
+_SKEWED = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """Terms, and what each must earn."""
+
+    values: Floats
+    price: Floats
+
+    def __len__(self) -> int:
+        return len(self.price)
+
+    def take(self, chosen: Ints | Bools | slice) -> "Terms":
+        """Some of the terms."""
+        return Terms(self.values[chosen], self.price[chosen])
+
+
+def priced(values: Floats, price: float) -> Terms:
+    """Terms that all have one price."""
+    return Terms(values, np.full(len(values), price))
+
+
+def joined(*parts: Terms) -> Terms:
+    """Several sets of terms as one."""
+    return Terms(
+        np.concatenate([part.values for part in parts]),
+        np.concatenate([part.price for part in parts]),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Dictionary:
+    """What terms are made from."""
+
+    plain: Floats  # standardised columns that may be multiplied
+    bends: Floats  # single terms, each with a mean square of at most 1
+    ordered: Floats  # the columns that may be cut
+    order: Ints  # their rows from least to greatest
+    cuttable: Bools  # whether a cut may follow each position in that order
+
+
+def learn_dictionary(plain: Floats, spare: Floats) -> Dictionary:
+    """Prepare to bend, cut and multiply the columns `plain`; `spare` are offered as they are."""
+    rows = plain.shape[1]
+    order = np.argsort(plain, axis=1, kind="stable")
+    ascending = np.take_along_axis(plain, order, axis=1)
+    rises = np.diff(ascending, axis=1, append=ascending[:, -1:]) > 0
+    varied = rises.sum(axis=1) > 1
+    cuttable = rises[varied]
+    cuttable[:, : _FEWEST_ROWS - 1] = cuttable[:, max(rows - _FEWEST_ROWS, 0) :] = False
+    bends = _bends(plain[varied], ascending[varied][:, [0, rows // 2, -1]])
+    return Dictionary(plain, np.vstack([bends, spare]), plain[varied], order[varied], cuttable)
+
+
+def standardised(terms: Floats) -> Floats:
+    """Each term with mean 0 and mean square 1, or all zero if it is constant."""
+    rows = terms.shape[-1]
+    centred = terms - terms.sum(axis=-1, keepdims=True) / rows
+    spread = np.sqrt(np.vecdot(centred, centred) / rows)[..., None]
+    return centred / np.where(spread > 1e-9 * np.abs(terms[..., :1]), spread, np.inf)
+
+
+def _bends(columns: Floats, landmarks: Floats) -> Floats:
+    """Orthonormal curves in each column, beyond its straight line."""
+    straight = standardised(columns)
+    skew = (straight * straight * straight).mean(axis=1)
+    even = straight.copy()
+    for j in np.flatnonzero(np.abs(skew) > _SKEWED):
+        least, middle, most = landmarks[j]
+        end = least if skew[j] > 0 else most
+        scale = 0.1 * (abs(middle - end) or columns[j].std())
+        even[j] = standardised(np.log1p(np.abs(columns[j] - end) / scale))
+    # High powers of a squashed value, so that a few far rows do not own them.
+    squashed = 3 * np.tanh(even / 3)
+    powers = np.empty((len(columns), 9, columns.shape[1]))
+    powers[:, 0], powers[:, 1], powers[:, 2], powers[:, 3] = 1.0, straight, even, even * even
+    powers[:, 4] = powers[:, 3] * even
+    powers[:, 5] = np.square(squashed * squashed)
+    for degree in range(6, 9):
+        powers[:, degree] = powers[:, degree - 1] * squashed
+    gram = powers @ powers.transpose(0, 2, 1) / columns.shape[1]
+    root = np.linalg.cholesky(gram + 1e-8 * gram * np.eye(9) + 1e-9 * np.eye(9))
+    bends = (np.linalg.inv(root)[:, 2:] @ powers).reshape(-1, columns.shape[1])
+    return bends[np.vecdot(bends, bends) > 0.5 * columns.shape[1]]
+
+
+def propose(dictionary: Dictionary, residual: Floats, parents: Floats, most: int) -> Terms:
+    """Terms that may explain `residual`, about `most` of each kind.
+
+    `parents` are terms that have proved useful, the best first; new terms may multiply them.
+    """
+    singles = dictionary.bends[_largest(np.abs(dictionary.bends @ residual), 2 * most)]
+    factors = np.concatenate([dictionary.plain, parents[: 3 * most]])
+    return joined(
+        priced(singles, BEND),
+        priced(_steps(dictionary, residual, most), STEP),
+        priced(_products(factors, residual, most), PRODUCT),
+        priced(_steps_within(dictionary, residual, parents[: most // 2], most // 2), STEP + 4),
+    )
+
+
+def _largest(scores: Floats, most: int) -> Ints:
+    best = (-scores).argsort(kind="stable")[:most]
+    return best[scores[best] > 0]
+
+
+def _steps(dictionary: Dictionary, residual: Floats, most: int) -> Floats:
+    rows = len(residual)
+    below = np.arange(1, rows + 1)
+    sums = (residual - residual.sum() / rows)[dictionary.order].cumsum(axis=1)
+    scores = sums * sums * dictionary.cuttable / (below * (rows + 1 - below))
+    length = rows // _STRETCHES
+    stretches = scores[:, : length * _STRETCHES].reshape(-1, length)
+    best = _largest(stretches.max(axis=1), most)
+    column, stretch = np.divmod(best, _STRETCHES)
+    return _above(dictionary, column, stretch * length + stretches[best].argmax(axis=1))
+
+
+def _above(dictionary: Dictionary, column: Ints, position: Ints) -> Floats:
+    cuts = dictionary.ordered[column, dictionary.order[column, position]]
+    return (dictionary.ordered[column] > cuts[:, None]).astype(np.float64)
+
+
+def _products(factors: Floats, residual: Floats, most: int) -> Floats:
+    squares = factors * factors
+    sizes = squares @ squares.T - (factors @ factors.T) ** 2 / len(residual)
+    scores = ((factors * residual) @ factors.T) ** 2 / (np.abs(sizes) + 1e-3)
+    index = np.arange(len(factors))
+    best = _largest((scores * (index[:, None] <= index)).ravel(), most)
+    first, second = np.divmod(best, len(factors))
+    return factors[first] * factors[second]
+
+
+def _steps_within(dictionary: Dictionary, residual: Floats, parents: Floats, most: int) -> Floats:
+    """A parent on either side of a cut. A parent that marks some rows stands for the rest too."""
+    if not len(parents) or not len(dictionary.order):
+        return parents[:0]
+    marks = (parents * parents == parents).all(axis=1)
+    parents = np.concatenate([parents, 1 - parents[marks]])
+    scores = np.empty((len(parents), len(dictionary.order)))
+    positions = np.empty(scores.shape, dtype=np.intp)
+    for k, parent in enumerate(parents):
+        sums = (parent * residual)[dictionary.order].cumsum(axis=1)
+        sizes = (parent * parent)[dictionary.order].cumsum(axis=1)
+        total = sizes[0, -1] + 1e-9
+        gains = (sums - sizes * (sums[0, -1] / total)) ** 2 * dictionary.cuttable
+        gains /= sizes * (1 - sizes / total) + total / len(residual)
+        scores[k], positions[k] = gains.max(axis=1), gains.argmax(axis=1)
+    parent_of, column = np.divmod(_largest(scores.ravel(), most), scores.shape[1])
+    upper = parents[parent_of] * _above(dictionary, column, positions[parent_of, column])
+    return np.concatenate([upper, parents[parent_of] - upper])

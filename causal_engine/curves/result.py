@@ -1,0 +1,80 @@
+"""Fitted response curves."""
+
+from collections.abc import Hashable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from causal_engine.arrays import Floats
+from causal_engine.curves.fitted import ItemCurve, tabulate
+from causal_engine.curves.parameters import parameter_table
+from causal_engine.findings import Finding, InputError
+from causal_engine.response.base import ResponseCurves
+from causal_engine.study import DoseStudy
+
+DRAWS = 200
+
+
+class Curves(ResponseCurves):
+    """Each item's average outcome at any dose, with a 95% band on the effect.
+
+    `reference` holds the dose from which each item's effect is measured.
+    """
+
+    def __init__(
+        self,
+        study: DoseStudy,
+        curves: Sequence[ItemCurve],
+        refused: Mapping[Hashable, Finding],
+        findings: Sequence[Finding],
+        reference: float | str,
+        seed: int,
+    ) -> None:
+        self.study, self.refused, self.findings = study, dict(refused), tuple(findings)
+        self.items = tuple(curve.item for curve in curves)
+        self._curves, self._table, self._seed = tuple(curves), tabulate(curves), seed
+        self.lowest, self.highest = self._table.errors.nodes[:, [0, -1]].T
+        self.current = np.array([curve.current for curve in curves])
+        named = {"lowest": self.lowest, "current": self.current}
+        self.reference: Floats = (
+            named[reference] if isinstance(reference, str) else np.full(len(curves), reference)
+        )
+        # Sales that were never negative are not expected to be, nor a share to pass 100%.
+        self._bounds = (0.0 if study.y.min() >= 0 else -np.inf, 1.0 if study.yes_no else np.inf)
+        self.baseline = self._outcome(self.reference[:, None])[:, 0]
+        if not np.isfinite(self.baseline).all():
+            raise InputError(
+                f"The curve has no value at the reference dose, {reference:g}.",
+                "Choose a reference among the doses that were observed.",
+                study.treatment,
+            )
+
+    def effect(self, doses: Floats) -> Floats:
+        """The effect at each dose; `doses` has a row an item."""
+        return self._outcome(doses) - self.baseline[:, None]
+
+    def band(self, doses: Floats) -> tuple[Floats, Floats]:
+        """The effect's pointwise 95% band."""
+        effect, error = self.effect(doses), self._error(doses)
+        margin = ndtri(0.975) * np.sqrt(np.sum(error * error, axis=2))
+        most = self._bounds[1] - self._bounds[0]
+        return np.maximum(effect - margin, -most), np.minimum(effect + margin, most)
+
+    def draws(self, doses: Floats) -> Floats:
+        """Plausible effects, shaped (items, draws, doses), in pairs either side of the curve."""
+        error = self._error(doses).transpose(0, 2, 1)
+        shape = (len(error), DRAWS // 2, error.shape[1])
+        half = np.random.default_rng(self._seed).standard_normal(shape)
+        normal = np.stack([half, -half], axis=2).reshape(len(error), DRAWS, -1)
+        return self.effect(doses)[:, None] + normal @ error
+
+    def parameters(self) -> pd.DataFrame:
+        """The best single shape of each item, with intervals; `read_curves` takes this table."""
+        return parameter_table(self.study, self._curves, self._table, self.reference, self.refused)
+
+    def _outcome(self, doses: Floats) -> Floats:
+        return np.clip(self._table.outcome(doses), *self._bounds)
+
+    def _error(self, doses: Floats) -> Floats:
+        return self._table.error(doses) - self._table.error(self.reference[:, None])

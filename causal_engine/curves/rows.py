@@ -1,0 +1,104 @@
+"""One item's rows, and the terms that its features give."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from causal_engine.arrays import Bools, Floats, Ints
+from causal_engine.curves.least_squares import Weighting
+from causal_engine.curves.proposals import Dictionary, learn_dictionary, standardised
+from causal_engine.learning.design import MOST_LEVELS, learn_design
+from causal_engine.study import DoseStudy
+
+_MOST_STRAIGHT = 300  # columns that are always adjusted for; the rest must earn their place
+_MOST_BENT = 30  # columns that may be bent, cut and multiplied
+# A unit gets its own level where at least this share of the dose's variation lies within units.
+_VARIES_WITHIN = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows of one item."""
+
+    y: Floats
+    dose: Floats
+    x: Floats
+    units: Ints | None
+    categorical: Bools
+    sources: tuple[str, ...]  # the header behind each column of `x`
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, chosen: Ints | Bools | slice) -> "Rows":
+        """Some of the rows."""
+        units = None if self.units is None else self.units[chosen]
+        return replace(
+            self, y=self.y[chosen], dose=self.dose[chosen], x=self.x[chosen], units=units
+        )
+
+
+def rows_by_item(study: DoseStudy) -> list[Rows]:
+    """The rows of each of the study's items."""
+    features = study.features
+    whole = Rows(study.y, study.dose, study.x, study.units, features.categorical, features.sources)
+    ends = np.searchsorted(study.item, np.arange(len(study.items) + 1))
+    return [whole.take(slice(*ends[k : k + 2])) for k in range(len(study.items))]
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The features of some rows, ready for regression."""
+
+    straight: Floats  # terms that every regression includes
+    source: Ints  # the column of `x` behind each of them
+    dictionary: Dictionary
+    groups: tuple[Ints, ...]  # categories too many for a term each, and units
+    grouped: tuple[int, ...]  # the columns of `x` among those
+
+
+def lay_out(rows: Rows) -> Layout:
+    """Make terms of the features."""
+    many = {
+        int(j): codes
+        for j in np.flatnonzero(rows.categorical)
+        if (codes := _codes(np.nan_to_num(rows.x[:, j], nan=-1.0))).max() >= MOST_LEVELS
+    }
+    design = learn_design(rows.x, rows.categorical)
+    keep = ~np.isin(design.source, list(many)) if many else slice(None)
+    columns, source = np.ascontiguousarray(design.matrix(rows.x).T[keep]), design.source[keep]
+    room = min(max(len(rows) - 4, 0) * 2 // 3, _MOST_STRAIGHT)
+    if len(columns) > min(room, _MOST_BENT):
+        order = _by_relevance(columns, rows)
+        columns, source = columns[order], source[order]
+    dictionary = learn_dictionary(columns[:_MOST_BENT], columns[room:])
+    groups = (*many.values(), *_unit_groups(rows, list(many.values())))
+    return Layout(columns[:room], source[:room], dictionary, groups, tuple(many))
+
+
+def _codes(values: Floats | Ints) -> Ints:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _by_relevance(columns: Floats, rows: Rows) -> Ints:
+    targets = standardised(np.stack([rows.dose, rows.y])).T
+    lines, bends = standardised(columns) @ targets, standardised(np.abs(columns)) @ targets
+    return np.argsort(-(lines**2 + bends**2).sum(axis=1), kind="stable")
+
+
+def _unit_groups(rows: Rows, others: list[Ints]) -> list[Ints]:
+    """Comparing a store with itself removes whatever is constant about it, recorded or not."""
+    if rows.units is None:
+        return []
+    codes = _codes(rows.units)
+    if not codes.any() or any(_nested(other, codes) for other in others):
+        return []
+    within = Weighting(groups=(codes,)).apply(rows.dose[None])
+    return [codes] if within.var() >= _VARIES_WITHIN * rows.dose.var() else []
+
+
+def _nested(inner: Ints, outer: Ints) -> bool:
+    """Whether each inner group lies within one outer group."""
+    home = np.empty(inner.max() + 1, dtype=np.intp)
+    home[inner] = outer
+    return bool((home[inner] == outer).all())

@@ -1,0 +1,108 @@
+"""From an item's summary to its curve: the average of all shapes, or the one that was asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_engine.arrays import Floats
+from causal_engine.curves.averaging import Exact, Posterior, average, weigh_models
+from causal_engine.curves.candidates import Family, best_settings, best_size, build
+from causal_engine.curves.summary import Summary
+from causal_engine.response.shapes import SPLINE
+
+AUTO = "auto"
+# A shape fits badly where it misses by more than chance would, and by enough to matter.
+_CLEAR_MISFIT = 10.0
+_LARGE_MISFIT = 0.08  # of the curve's own variation
+
+
+@dataclass(frozen=True, eq=False)
+class Formula:
+    """The best member of one family: `baseline + alpha * form`."""
+
+    family: Exact
+    alpha: float
+    lambda_: float
+    hill: float
+    baseline: float
+    values: Floats  # at the nodes
+
+    @property
+    def shape(self) -> str:
+        """The shape's name."""
+        return self.family.candidates.family.shape
+
+
+@dataclass(frozen=True, eq=False)
+class Shaped:
+    """An item's curve at its nodes."""
+
+    values: Floats
+    covariance: Floats  # of the curve about its level
+    formula: Formula | None  # None where only the spline describes the curve
+    miss: float  # how far a forced shape is from the free curve, where it fits badly; else 0
+    better: str  # the shape that describes the free curve best
+    exact: list[Exact]  # every family, for other items to learn from
+    rival: Formula | None = None  # a second estimate, whose intervals the formula's must reach
+
+
+def shape_curve(summary: Summary, families: Sequence[Family], shape: str) -> Shaped:
+    """Fit `shape`, or average all shapes and splines if it is "auto"."""
+    posterior = weigh_models(summary, families)
+    free, covariance = average(posterior.everything, summary)
+    best = _formula(_likeliest(posterior.exact), summary)
+    described = None if _miss(best, free, summary) else best
+    better = best.shape if described else SPLINE
+    if shape == AUTO:
+        return Shaped(free, covariance, described, 0.0, better, posterior.exact)
+    if shape == SPLINE:
+        return Shaped(*average([posterior.spline], summary), None, 0.0, better, posterior.exact)
+    formula = _forced(posterior, shape, summary)
+    mean, covariance = average([formula.family.models], summary)
+    miss = _miss(formula, free, summary)
+    # Its band is about the best member, and reaches the free curve where the shape is wrong.
+    for other in (mean, free) if miss else (mean,):
+        covariance = reaching(covariance, other - formula.values, summary)
+    return Shaped(formula.values, covariance, formula, miss, better, posterior.exact)
+
+
+def reaching(covariance: Floats, gap: Floats, summary: Summary) -> Floats:
+    """The covariance about a curve that lies `gap` away from the mean."""
+    gap = gap - summary.anchor @ gap
+    return covariance + np.outer(gap, gap)
+
+
+def _likeliest(families: Sequence[Exact]) -> Exact:
+    return max(families, key=lambda family: family.log_weight)
+
+
+def _forced(posterior: Posterior, shape: str, summary: Summary) -> Formula:
+    """A power with a baseline has no constant elasticity, so it is kept for where it is needed."""
+    named = [exact for exact in posterior.exact if exact.candidates.family.shape == shape]
+    formula = _formula(_likeliest(named), summary)
+    bare = [exact for exact in named if exact.candidates.family.bare]
+    if not bare or formula.family in bare:
+        return formula
+    plain = _formula(_likeliest(bare), summary)
+    return formula if formula.alpha > 0 and _miss(plain, formula.values, summary) else plain
+
+
+def _formula(exact: Exact, summary: Summary) -> Formula:
+    family = exact.candidates.family
+    start = exact.candidates.settings[exact.weights.argmax()]
+    settings = best_settings(family, start, summary)[0][None]
+    member = build(family, settings, np.zeros(1), summary)
+    size = float(best_size(member, summary)[0])
+    alpha = size / float(member.scale[0])
+    values = alpha * member.offset + size * member.forms[0]
+    baseline = 0.0 if family.bare else summary.level - float(summary.anchor @ values)
+    lambda_, hill = family.parameters(settings)
+    return Formula(exact, alpha, float(lambda_[0]), float(hill[0]), baseline, baseline + values)
+
+
+def _miss(formula: Formula, free: Floats, summary: Summary) -> float:
+    """The formula's distance from the free curve as a share of that curve, if it fits badly."""
+    clear = summary.misfit(formula.values) - summary.misfit(free) > _CLEAR_MISFIT
+    share = float(summary.spread(formula.values - free) / (summary.spread(free) + 1e-300))
+    return share if clear and share > _LARGE_MISFIT else 0.0

@@ -1,0 +1,80 @@
+"""An item's evidence in the form that shapes are fitted to: a small problem with unit noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_engine.arrays import Floats
+from causal_engine.curves.evidence import Evidence
+from causal_engine.curves.nodes import Nodes
+
+# No curve is known better than one part in the root of this: joining the nodes errs as much.
+_MOST_SIGNAL = 1e7
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """`seen = root @ curve + noise`, whatever the curve's level; the level is known apart."""
+
+    nodes: Nodes
+    share: Floats  # of the rows, at each node
+    root: Floats
+    seen: Floats
+    excess: Floats  # the covariance of `root.T @ seen`, less what unit noise would give
+    anchor: Floats  # the level is `anchor @ curve`
+    level: float
+    level_variance: float
+    sampling: Floats
+    size: float  # roughly how much the curve varies over the rows
+    outline: Floats | None  # where effects multiply, how much the curve may wiggle at each node
+
+    def misfit(self, curve: Floats) -> float:
+        """The chi-square of a curve against the data."""
+        return float(np.sum((self.seen - self.root @ curve) ** 2))
+
+    def spread(self, curves: Floats) -> Floats:
+        """The standard deviation of each curve over the item's rows."""
+        centred = curves - (curves @ self.share)[..., None]
+        return np.sqrt((centred * centred) @ self.share)
+
+    def levelled(self, curve: Floats) -> Floats:
+        """The curve moved up or down to the outcome's level."""
+        return curve + (self.level - self.anchor @ curve)
+
+
+def summarise(evidence: Evidence, nodes: Nodes, multiplies: bool) -> Summary:
+    """Part the level from the rest, and scale the information by how noisy smooth curves are."""
+    towards = evidence.information.sum(axis=1)
+    total = towards.sum()
+    anchor, level = towards / total, float(evidence.pull.sum() / total)
+    information = evidence.information - np.outer(towards, anchor)
+    pull = evidence.pull - anchor * evidence.pull.sum()
+    centring = np.eye(len(anchor)) - anchor[:, None]
+    scatter = centring @ evidence.scatter @ centring.T
+
+    values, vectors = np.linalg.eigh(information)
+    informed = values > 1e-10 * values[-1]
+    root = vectors[:, informed].T * np.sqrt(values[informed])[:, None]
+    seen = vectors[:, informed].T @ pull / np.sqrt(values[informed])
+
+    line = (nodes.doses - nodes.doses[0]) / (nodes.doses[-1] - nodes.doses[0])
+    smooth = np.stack([line, nodes.axis, (np.linspace(0, 1, len(line)) - anchor @ line) ** 2])
+    ratios = np.sum(smooth @ scatter * smooth, axis=1) / np.sum((smooth @ root.T) ** 2, axis=1)
+    known = evidence.share @ (evidence.pilot - evidence.share @ evidence.pilot) ** 2
+    floor = max(float(seen @ seen) / _MOST_SIGNAL, 1e-20 * level**2 * total, 1e-300)
+    noise = max(float(np.average(ratios, weights=[1.0, 1.0, 0.2])), floor)
+    root = root / np.sqrt(noise)
+    unsure = evidence.share @ (line - evidence.share @ line) ** 2 / np.sum((root @ line) ** 2)
+    return Summary(
+        nodes,
+        evidence.share,
+        root,
+        seen / np.sqrt(noise),
+        (scatter / noise - information) / noise * (noise > floor),
+        anchor,
+        level,
+        float(evidence.scatter.sum() / total**2),
+        evidence.sampling,
+        float(np.sqrt(known + unsure)),
+        np.sqrt(evidence.pilot / (evidence.share @ evidence.pilot)) if multiplies else None,
+    )

@@ -1,0 +1,219 @@
+"""The outcome's regression on the dose and the features: `g(features) + h(features) * f(dose)`.
+
+`f` is lightly smoothed here. It only has to be near enough for `evidence` to take one
+unpenalised step from it.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from causal_engine.arrays import Floats
+from causal_engine.curves.least_squares import Weighting, fit_stepwise
+from causal_engine.curves.links import IDENTITY, LOG, LOGIT, Link
+from causal_engine.curves.nodes import Nodes, matern
+from causal_engine.curves.nuisance import (
+    SETTLED,
+    Explained,
+    bent,
+    boosted,
+    effort_for,
+)
+from causal_engine.curves.proposals import PRODUCT, Terms, joined, priced, propose, standardised
+from causal_engine.curves.rows import Layout, Rows
+from causal_engine.learning.inference import design_effect
+
+# What a term of `h` must earn. One that follows the expected dose is cheap, as leaving it out
+# bends the curve; leaving out another only adds noise.
+_LIKELY_MODIFIER, _MODIFIER = 5.0, 9.0
+_MOST_NEWTON_STEPS = 12
+_WIDEST_SIZES = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What stays the same while the regression is refined."""
+
+    rows: Rows
+    layout: Layout
+    basis: Floats  # of the nodes, at each row's dose
+    roughness: Floats  # the penalty on `f`
+    controls: Floats  # terms that predict the dose, which stay in whatever the outcome says
+    expected_dose: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """A state of the regression."""
+
+    link: Link
+    score: Floats  # each row's fit, on the link's scale
+    curve: Floats  # `f` at the nodes
+    terms: Terms  # of `g`, beyond the controls
+    modifiers: Terms  # of `h`, standardised
+    departure: Floats  # `h - 1` for each row
+    smoothing: float = 0.3  # the noise's share of the variance
+    gain: float = np.inf
+
+    @property
+    def trust(self) -> float:
+        """How far rows with a larger effect count for more in `f`.
+
+        Fully, unless the effects differ so widely that their average says little about them.
+        """
+        return _WIDEST_SIZES / max(_WIDEST_SIZES, float(self.departure.std()))
+
+
+def pose(rows: Rows, layout: Layout, nodes: Nodes, dose: Explained | None) -> Problem:
+    """Set the regression up. Without a model of the dose, it was set at random."""
+    count = len(nodes.doses)
+    line = standardised(nodes.doses)
+    prior = matern(np.linspace(0, 1, count), 0.5) / 4 + 100 * (1 + np.outer(line, line))
+    roughness = np.linalg.inv(prior + 1e-6 * np.eye(count))
+    controls, expected = layout.straight, np.zeros(len(rows))
+    if dose is not None:
+        expected = standardised(dose.fitted)
+        curves = bent(expected)[: 2 if len(rows) >= 60 else 0]
+        controls = np.concatenate([controls, dose.terms, curves])
+    return Problem(rows, layout, nodes.basis(rows.dose), roughness, controls, expected)
+
+
+def fit_surface(problem: Problem, link: Link | None, seed: int) -> Surface:
+    """Find the terms of `g` and `h` in rounds, and the link too if none is given."""
+    surface = _first_fit(problem, link) if link else _choose_link(problem)
+    for _ in range(effort_for(len(problem.rows)).rounds):
+        surface = _step(problem, surface, *_proposals(problem, surface))
+        if surface.gain < SETTLED:
+            break
+    target, weights = surface.link.working(problem.rows.y, surface.score)
+    trees = boosted(target - surface.score, weights, problem.rows, seed)
+    if len(trees):
+        surface = _step(problem, surface, priced(trees, PRODUCT))
+    if surface.link is IDENTITY and not len(surface.modifiers):
+        return surface
+    return _converge(problem, surface, 1e-3)
+
+
+def _first_fit(problem: Problem, link: Link) -> Surface:
+    y, none = problem.rows.y, priced(problem.basis[:0], 0.0)
+    flat = np.zeros(len(problem.basis))
+    surface = _step(problem, Surface(link, link.start(y), flat, none, none, np.zeros(len(y))))
+    return surface if link is IDENTITY else _converge(problem, surface, 0.1)
+
+
+def _converge(problem: Problem, surface: Surface, tolerance: float) -> Surface:
+    """Step until the fit moves by less than `tolerance` of the residuals' spread."""
+    y, before = problem.rows.y, surface.link.mean(surface.score)
+    for _ in range(_MOST_NEWTON_STEPS):
+        surface = _step(problem, surface)
+        after = surface.link.mean(surface.score)
+        if np.sum((after - before) ** 2) <= tolerance**2 * np.sum((y - after) ** 2):
+            break
+        before = after
+    return surface
+
+
+def _choose_link(problem: Problem) -> Surface:
+    """Effects multiply if that fits better, or if adding them would predict less than nothing."""
+    y = problem.rows.y
+    if y.min() >= 0 and np.all((y == 0) | (y == 1)):
+        # A level for each of many small groups would bias a logistic fit.
+        return _first_fit(problem, IDENTITY if problem.layout.groups else LOGIT)
+    adding = _first_fit(problem, IDENTITY)
+    if y.min() < 0 or y.std() < 0.1 * y.mean():
+        return adding
+    multiplying = _first_fit(problem, LOG)
+    mean = np.exp(multiplying.score)
+    weights = 1 / (mean + 0.1 * y.mean())
+    errors = [weights @ (y - fitted) ** 2 for fitted in (adding.score, mean)]
+    impossible = np.mean(adding.score < -0.1 * y.mean()) > 0.02
+    return multiplying if errors[1] < errors[0] * (1 - 2 / len(y)) or impossible else adding
+
+
+def _proposals(problem: Problem, surface: Surface) -> tuple[Terms, Terms]:
+    """New terms to try in `g` and in `h`."""
+    dictionary, most = problem.layout.dictionary, effort_for(len(problem.rows)).proposals
+    target, weights = surface.link.working(problem.rows.y, surface.score)
+    residual = (target - surface.score) * (1.0 if weights is None else weights)
+    response = _response(problem, surface)
+    base = standardised(surface.score - (1 + surface.departure) * response)
+    found = problem.controls[len(problem.layout.straight) : -2]
+    parents = _interleaved(surface.terms.values, found)
+    terms = joined(propose(dictionary, residual, parents, most), priced(bent(base), PRODUCT))
+
+    # Only the part of the response that the features do not foretell can reveal its size.
+    expected = problem.expected_dose
+    signal = residual * (response - expected * (expected @ response / len(expected)))
+    known = standardised(np.concatenate([dictionary.plain, parents[: 2 * most]]))
+    fresh = propose(dictionary, signal, surface.modifiers.values, most // 2)
+    modifiers = joined(
+        priced(np.stack([expected, base]), _LIKELY_MODIFIER),
+        priced(known[np.argsort(-np.abs(known @ signal), kind="stable")[:most]], _MODIFIER),
+        Terms(standardised(fresh.values), fresh.price + _MODIFIER - 2),
+    )
+    # Noise that is larger in some rows must not pass for a larger effect there.
+    squares, noise = modifiers.values**2, signal * signal
+    typical = np.mean(residual * residual) * np.mean((signal / _nonzero(residual)) ** 2)
+    uneven = np.maximum(squares @ noise / (len(noise) * typical + 1e-300), 1.0)
+    return terms, Terms(modifiers.values, modifiers.price * uneven)
+
+
+def _nonzero(values: Floats) -> Floats:
+    return np.where(values == 0, 1.0, values)
+
+
+def _interleaved(first: Floats, second: Floats) -> Floats:
+    rank = np.concatenate([np.arange(len(first)), np.arange(len(second))])
+    return np.concatenate([first, second])[np.argsort(rank, kind="stable")]
+
+
+def _response(problem: Problem, surface: Surface) -> Floats:
+    """`f` at each row's dose, about its mean."""
+    response = surface.curve @ problem.basis
+    return response - response.mean()
+
+
+def _step(
+    problem: Problem, surface: Surface, terms: Terms | None = None, modifiers: Terms | None = None
+) -> Surface:
+    """One Gauss-Newton step, in which terms may come or go if new ones are offered."""
+    rows, link = problem.rows, surface.link
+    target, weights = link.working(rows.y, surface.score)
+    response, lean = _response(problem, surface), surface.trust * surface.departure
+    fixed = np.concatenate([(1 + lean) * problem.basis, problem.controls, surface.modifiers.values])
+    plain = surface.terms if terms is None else joined(surface.terms, terms)
+    sizes = surface.modifiers if modifiers is None else joined(surface.modifiers, modifiers)
+    pool = joined(plain, Terms(sizes.values * response, sizes.price))
+    residual = (target - surface.score) * (1.0 if weights is None else weights)
+    dearer = 0.0 if terms is None else design_effect(residual, rows.units)
+    held = np.r_[: len(surface.terms), len(plain) : len(plain) + len(surface.modifiers)]
+    fit = fit_stepwise(
+        target + lean * (surface.curve @ problem.basis),
+        fixed,
+        Terms(pool.values, pool.price * dearer),
+        held,
+        Weighting(weights, problem.layout.groups),
+        penalty(problem, surface, weights),
+    )
+    sizing = fit.chosen >= len(plain)
+    sizes = sizes.take(fit.chosen[sizing] - len(plain))
+    total = len(rows) if weights is None else weights.sum()
+    spread = np.average((target - np.average(target, weights=weights)) ** 2, weights=weights)
+    return replace(
+        surface,
+        score=link.bounded(rows.y, target - fit.residual),
+        curve=fit.fixed_slopes[: len(problem.basis)],
+        terms=plain.take(fit.chosen[~sizing]),
+        modifiers=sizes,
+        departure=fit.slopes[sizing] @ sizes.values,
+        smoothing=float(np.clip(fit.noise * len(rows) / (total * spread + 1e-300), 1e-6, 1.0)),
+        gain=fit.gain,
+    )
+
+
+def penalty(problem: Problem, surface: Surface, weights: Floats | None) -> Floats:
+    """The ridge matrix that smooths `f`; it leaves the level free."""
+    roughness = problem.roughness
+    towards = roughness.sum(axis=1)
+    free = roughness - np.outer(towards, towards) / towards.sum()
+    return free * (surface.smoothing * (1.0 if weights is None else float(weights.mean())))
