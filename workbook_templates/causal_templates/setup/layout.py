@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from causal_engine.findings import InputError, listing
+from causal_engine.findings import InputError
 from causal_engine.options import spelling
 from causal_templates.setup.fields import FIELDS, FORMAT, SECTIONS, Field, Kind
 
@@ -38,6 +39,13 @@ class Layout:
     widths: tuple[float, ...]
     heights: tuple[float, ...]
 
+    def grid(self) -> list[list[object]]:
+        """The values alone, from A1, as `read_setup` takes them."""
+        rows: list[list[object]] = [[None] * len(self.widths) for _ in self.heights]
+        for cell in self.cells:
+            rows[cell.row][cell.column] = cell.value
+        return rows
+
 
 def lay_out(
     kind: Kind, headers: Sequence[str], values: Mapping[str, object] | None = None
@@ -46,15 +54,9 @@ def lay_out(
 
     `values` fills fields by name; its "features" are the headers to tick. No other is ticked.
     """
-    given = {spelling(name): value for name, value in (values or {}).items()}
-    ticked = given.pop("features", ())
-    if unknown := [name for name in given if name not in FIELDS[kind]]:
-        raise InputError(
-            f"The {kind.title()} Setup has no field {listing(unknown, most=1)}.",
-            f"Its fields are features, {', '.join(FIELDS[kind])}.",
-        )
-    if isinstance(ticked, str) or not isinstance(ticked, Sequence):
-        raise TypeError("features must be a list of headers")
+    given: dict[str, Any] = dict(values or {})
+    ticked = list(given.pop("features", ()))
+    given = {field_named(kind, name).name: value for name, value in given.items()}
     cells = (
         Cell(0, LABEL, f"{kind.title()} setup", "title"),
         Cell(1, LABEL, "Fill in the yellow cells, tick the features, then Run.", "subtitle"),
@@ -63,6 +65,16 @@ def lay_out(
     )
     rows = max(cell.row for cell in cells) + 1
     return Layout(cells, (28, 22, 48, 11, 3, 26, 19), (32, 18, 8, *[28] * (rows - _FIRST_ROW)))
+
+
+def field_named(kind: Kind, name: str) -> Field:
+    """The field of this template that `name` spells."""
+    if spelling(name) not in FIELDS[kind]:
+        raise InputError(
+            f"The {kind.title()} template has no setting '{name}'.",
+            f"It has features, {', '.join(FIELDS[kind])}.",
+        )
+    return FIELDS[kind][spelling(name)]
 
 
 def _field_cells(kind: Kind, given: Mapping[str, object]) -> Iterator[Cell]:

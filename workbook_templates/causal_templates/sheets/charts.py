@@ -41,6 +41,7 @@ class Axis:
     number_format: str = "General"
     least: float | None = None
     most: float | None = None
+    step: float | None = None
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,7 @@ def _axis(axis: Axis, grid: bool) -> dict[str, object]:
         "num_format": axis.number_format,
         "min": axis.least,
         "max": axis.most,
+        "major_unit": axis.step,
         "label_position": "low",
         "line": {"color": RULE},
         "major_tick_mark": "none",

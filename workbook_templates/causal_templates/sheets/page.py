@@ -2,7 +2,8 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,15 +39,26 @@ class Block:
     rows: int
     columns: tuple[int, ...]
 
-    def series(self, column: int, start: int = 0, count: int | None = None) -> list[object]:
-        """Some rows of a column, as a chart refers to them."""
-        first, place = self.top + start, self.columns[column]
-        return [self.sheet, first, place, first + (count or self.rows - start) - 1, place]
+    def part(self, start: int, rows: int = 1) -> "Block":
+        """Some of its rows."""
+        return Block(self.sheet, self.top + start, rows, self.columns)
+
+    def series(self, column: int) -> list[object]:
+        """A column, as a chart refers to it."""
+        place = self.columns[column]
+        return [self.sheet, self.top, place, self.top + self.rows - 1, place]
 
     def range(self, column: int) -> str:
         """A column, as a formula on the same sheet refers to it."""
-        place = self.columns[column]
-        return str(xl_range_abs(self.top, place, self.top + self.rows - 1, place))
+        return str(xl_range_abs(*self.series(column)[1:]))
+
+
+def interpolation(at: str, block: Block, x: int, y: int) -> str:
+    """A formula for the straight line between the two stored points on either side of `at`."""
+    xs, ys = block.range(x), block.range(y)
+    below = f"MIN(MATCH({at},{xs},1),{block.rows - 1})"
+    pair = "INDEX({0},{1}):INDEX({0},{1}+1)"
+    return f"FORECAST({at},{pair.format(ys, below)},{pair.format(xs, below)})"
 
 
 def address(row: int, column: int, fixed: bool = False) -> str:
@@ -216,23 +228,29 @@ class Page:
             put(self.sheet, self.row, place, value, look)
         self._advance(20)
 
-    def workings(self, title: str, columns: Sequence[Column]) -> Block:
-        """A plain table to the right of the printed page."""
-        left, top = self._free_column, self.workings_top
-        self._free_column += len(columns) + 1
-        self.sheet.set_column(left, self._free_column - 2, 12)
-        put(self.sheet, top - 2, left, title, self.book.format("help", wrap=False))
-        rows = 0
-        for place, column in enumerate(columns, left):
-            put(self.sheet, top - 1, place, column.header, self.book.format("help", wrap=False))
-            look = self.book.format(
-                "help", wrap=False, number_format=column.number_format or "General"
-            )
-            for rows, value in enumerate(column.values, 1):
-                put(self.sheet, top + rows - 1, place, value, look)
-        return Block(self.name, top, rows, tuple(range(left, left + len(columns))))
+    def workings(self, columns: Sequence[Column]) -> Block:
+        """A plain table in folded columns to the right of the page, for anyone who audits it."""
+        left = self._free_column
+        self._free_column += len(columns)
+        self.sheet.set_column(left, self._free_column - 1, 14, None, {"hidden": True, "level": 1})
+        look = self.book.format("help", wrap=False)
+        cells = [list(column.values) for column in columns]
+        for place, (column, values) in enumerate(zip(columns, cells, strict=True), left):
+            for row, value in enumerate([column.header, *values]):
+                put(self.sheet, row, place, value, look)
+        return Block(self.name, 1, len(cells[0]), tuple(range(left, self._free_column)))
 
-    workings_top = 2
+    def leave(self, rows: int) -> int:
+        """Skip rows that `back_at` will fill, once the cells that they refer to have places."""
+        self.row += rows
+        return self.row - rows
+
+    @contextmanager
+    def back_at(self, row: int) -> Iterator[None]:
+        end, self.row = self.row, row
+        yield
+        self.row = end
+        self._advance(rows=0)
 
     def charts(self, charts: Sequence[Any], height: int = 300, across: int = 1) -> None:
         """Charts in rows of `across`, filling the page's width."""
@@ -242,6 +260,7 @@ class Page:
             self.keep_together(height)
             for place, chart in enumerate(charts[first : first + across]):
                 chart.set_size({"width": width - 6, "height": height})
+                chart.show_hidden_data()
                 options = {
                     "x_offset": place * width + 1,
                     "object_position": 2,

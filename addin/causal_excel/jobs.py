@@ -1,0 +1,182 @@
+"""The three templates' jobs, from files or from the ribbon's cells to new workbooks."""
+
+import itertools
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from causal_engine.findings import InputError
+from causal_engine.options import choose, spelling
+from causal_engine.progress import Progress, portion, silent
+from causal_engine.tables.headers import find_column, split_names
+from causal_excel.cells import Grid, Origin, to_frame
+from causal_excel.cells.grids import is_blank
+from causal_excel.files import read_sheets, read_table, whole_file
+from causal_templates import workbook as writer
+from causal_templates.guide import GUIDES
+from causal_templates.inputs import Reader
+from causal_templates.setup import FIELDS, KINDS, SHEET, Kind, review_setup
+from causal_templates.setup.layout import cell_value, field_named
+from causal_templates.setup.reading import read_field
+
+Sheets = Mapping[str, tuple[Grid, Origin]]
+
+
+def demo(out_dir: str | Path, progress: Progress = silent, *, overwrite: bool = False) -> list[str]:
+    """Run the three jobs on simulated data. Returns each decision and where its workbook is."""
+    folder = Path(out_dir)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        message = f"The folder '{folder.name}' cannot be made ({error.strerror})."
+        raise InputError(message, "Choose another with --out.") from error
+    lines = []
+    for number, kind in enumerate(KINDS):
+        # An earlier copy may hold someone's own data by now.
+        names = (f"{kind} ({n}).xlsx" if n > 1 else f"{kind}.xlsx" for n in itertools.count(1))
+        out = next(folder / name for name in names if overwrite or not (folder / name).exists())
+        share = portion(progress, number / len(KINDS), (number + 1) / len(KINDS))
+        with whole_file(out, overwrite) as draft:
+            decision = writer.write_sample(draft, kind, share)
+        lines += [f"{kind.title()}: {out}", *(f"  {line}" for line in decision[:2]), ""]
+    progress("Done", 1)
+    return [*lines, "The data is simulated. Open a workbook and begin at its Start sheet."]
+
+
+def new(
+    kind: str,
+    data_path: str | Path | None,
+    out: str | Path,
+    *,
+    part: str | None = None,
+    values: Mapping[str, object] | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **reading: str | None,
+) -> list[str]:
+    """Set a template up around a file, or without one write the sample with its results.
+
+    `values` fills Setup by field name. "features" names the columns to tick, and no other is
+    ticked. A field that names a table takes the path of a file, whose table is copied in.
+    `reading` goes to `read_table`.
+    """
+    template = choose("template", kind, KINDS)
+    given = {spelling(name): value for name, value in (values or {}).items() if value is not None}
+    for name in given.keys() - {"features"}:
+        field_named(template, name)
+    files = {name: str(given.pop(name)) for name in GUIDES[template].inputs if name in given}
+    _refuse_target(out, [data_path, *files.values()])
+    with whole_file(out, overwrite) as draft:
+        if data_path is None:
+            if given or files:
+                raise InputError("Setup can be filled in only for a data file.", "Name the file.")
+            writer.write_sample(draft, template, progress)
+            return [f"Wrote {out}, with simulated data. Begin at its Start sheet."]
+        progress("Reading", 0)
+        wanted = [given[name] for name in ("outcome", "treatment", "dose") if name in given]
+        tables = {name: read_table(path, **reading) for name, path in files.items()}
+        tables["data"] = data = read_table(data_path, part, wanted=wanted, **reading)
+        filled = {name: _setup_value(template, name, value, data) for name, value in given.items()}
+        writer.write_template(draft, template, filled, tables, portion(progress, 0.2, 0.9))
+    progress("Done", 1)
+    return [f"Wrote {out}, with {len(data):,} rows.", _next_step(template, filled, out)]
+
+
+def run(
+    workbook: str | Path, out: str | Path, *, overwrite: bool = False, progress: Progress = silent
+) -> list[str]:
+    """Run a workbook's Setup into a new workbook. Returns the decision and where it is."""
+    _refuse_target(out, [workbook])
+    with whole_file(out, overwrite) as draft:
+        progress("Reading", 0)
+        if SHEET not in (found := read_sheets(workbook, [SHEET])):
+            raise InputError(
+                f"'{Path(workbook).name}' has no sheet called {SHEET}.",
+                "Make a workbook that has one with causal-excel new.",
+            )
+        settings, mistakes = review_setup(found[SHEET][0])
+        # These may be empty, which `read_table` refuses.
+        small = [name for field, name in settings.tables.items() if field not in ("data", "rows")]
+        sheets = read_sheets(workbook, small)
+
+        def read(name: str, wanted: tuple[str, ...]) -> pd.DataFrame | None:
+            if name in sheets:
+                return _reader(sheets)(name, wanted)
+            return read_table(workbook, name, wanted=wanted)
+
+        inputs = writer.prepare(settings, mistakes, read)
+        lines = writer.write_run(draft, inputs, portion(progress, 0.05, 1))
+    progress("Done", 1)
+    return [*lines, f"Wrote {out}. Begin at its Summary sheet."]
+
+
+def run_sheets(
+    sheets: Sheets,
+    out: str | Path,
+    *,
+    setup: str = SHEET,
+    check_only: bool = False,
+    progress: Progress = silent,
+) -> list[str]:
+    """Write only the result sheets, to be copied into the user's workbook. Returns their names.
+
+    `sheets` holds the Setup sheet, and each table under the text by which Setup names it.
+    """
+    settings, mistakes = review_setup(sheets[setup][0], setup)
+    with whole_file(out, overwrite=True) as draft:
+        if check_only:
+            progress("Checking", 0)
+            return writer.write_review(draft, settings, mistakes, _reader(sheets))
+        inputs = writer.prepare(settings, mistakes, _reader(sheets))
+        return writer.write_results(draft, inputs, progress)
+
+
+def _reader(sheets: Sheets) -> Reader:
+    def read(name: str, wanted: tuple[str, ...]) -> pd.DataFrame | None:
+        if name not in sheets:
+            raise InputError(f"There is no sheet, Table or range '{name}'.", "Check its name.")
+        grid, origin = sheets[name]
+        if all(is_blank(cell) for row in grid for cell in row):
+            return None
+        return to_frame(grid, origin, wanted=wanted)
+
+    return read
+
+
+def _refuse_target(out: str | Path, sources: Iterable[str | Path | None]) -> None:
+    target = Path(out)
+    if target.suffix.lower() != ".xlsx":
+        raise InputError(f"'{target.name}' is not the name of a workbook.", "End it with .xlsx.")
+    for source in filter(None, sources):
+        if target.exists() and Path(source).exists() and target.samefile(source):
+            raise InputError(
+                f"'{target.name}' is the file being read, which is never changed.",
+                "Choose another name for --out.",
+            )
+
+
+def _setup_value(kind: Kind, name: str, value: Any, data: pd.DataFrame) -> object:
+    """A field's value as Setup should hold it, so that a slip is caught before anything is made."""
+    if name == "features":
+        names = split_names(value, data) if isinstance(value, str) else value
+        return [str(find_column(data, header, "feature").name) for header in names]
+    field = FIELDS[kind][name]
+    if field.holds == "column" and (name, spelling(value)) != ("unit", "none"):
+        return str(find_column(data, value, name).name)
+    return read_field(field, cell_value(value))
+
+
+def _next_step(kind: Kind, filled: Mapping[str, object], out: str | Path) -> str:
+    fields = FIELDS[kind].values()
+    blank = [f.label for f in fields if f.required and not f.default and f.name not in filled]
+    steps = [f"choose the {' and the '.join(blank).lower()}"] if blank else []
+    if not filled.get("features") and not filled.get("randomised"):
+        steps.append("tick the features that were known beforehand")
+    command = f'causal-excel run "{out}" --out results.xlsx'
+    return (
+        f"On its Setup sheet, {' and '.join(steps)}. Then: {command}"
+        if steps
+        else f"Next: {command}"
+    )

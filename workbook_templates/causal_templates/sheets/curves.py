@@ -1,0 +1,105 @@
+"""The Curves sheet: each product's curve with its range, and today's and the proposed figure."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.arrays import Floats
+from causal_templates.sheets.book import Book, Formula
+from causal_templates.sheets.charts import Axis, Line, band, line_chart
+from causal_templates.sheets.page import Block, Column, Page
+from causal_templates.traces import POINTS, Traces
+
+# More charts than this are not read, and make a workbook slow. The rest are picked from a list.
+_MOST_CHARTS = 12
+_BESIDE_PICKER = 6
+_POINT_HEADERS = ("dose", "outcome", "low", "high")
+_MARK_COLUMNS = ("current", "current_outcome", "dose", "outcome")
+
+
+def write_curves(
+    book: Book, title: str, traces: Traces, plan: pd.DataFrame, x: Axis, y: Axis
+) -> None:
+    """`plan` has the products in the order to show them, those that matter most first."""
+    subtitle = (
+        f"What '{y.title}' would average at each value of '{x.title}', all else as it was. "
+        "The range is for the change from the data's average, so it closes there."
+    )
+    page = Page(book, "Curves", title, subtitle, [14, 14, 30, 29, 29])
+    arrays = (traces.dose, traces.outcome, traces.low, traces.high)
+    points = page.workings(
+        [Column(name, array.ravel()) for name, array in zip(_POINT_HEADERS, arrays, strict=True)]
+    )
+    names = [str(item) for item in traces.items]
+    marks = page.workings([*(Column(n, plan[n]) for n in _MARK_COLUMNS), Column("item", names)])
+    shown = len(names)
+    if shown > _MOST_CHARTS:
+        shown = _BESIDE_PICKER
+        _picker(page, traces, plan, points, marks, x, y)
+        page.heading(f"The {shown} products whose change matters most", keep=300)
+    charts = [
+        _chart(
+            book,
+            names[k],
+            points.part(k * POINTS, POINTS),
+            marks.part(k),
+            _fitted(x, traces.dose[k]),
+            _fitted(y, np.concatenate([traces.low[k], traces.high[k]])),
+        )
+        for k in range(shown)
+    ]
+    page.charts(charts, height=298 if shown > 1 else 438, across=min(shown, 2))
+
+
+def _picker(
+    page: Page, traces: Traces, plan: pd.DataFrame, points: Block, marks: Block, x: Axis, y: Axis
+) -> None:
+    page.gap()
+    choice = page.entry("Choose any product", str(traces.items[0]), "@", "name")
+    rule = {"validate": "list", "source": f"={marks.range(4)}"}
+    page.sheet.data_validation(choice.replace("$", ""), rule)
+    # MATCH would read * and ? in a name as wildcards.
+    names = marks.range(4)
+    found = f'=MAX(1,SUMPRODUCT(({names}={choice}&"")*(ROW({names})-{marks.top})))'
+    place = page.workings([Column("chosen", [Formula(found, 1)])]).range(0)
+    first = (traces.dose[0], traces.outcome[0], traces.low[0], traces.high[0])
+    own_points = [
+        Column(
+            name,
+            [
+                Formula(f"=INDEX({points.range(at)},({place}-1)*{POINTS}+{number})", value)
+                for number, value in enumerate(first[at], 1)
+            ],
+        )
+        for at, name in enumerate(_POINT_HEADERS)
+    ]
+    own_marks = [
+        Column(name, [Formula(f"=INDEX({marks.range(at)},{place})", plan[name].iloc[0])])
+        for at, name in enumerate(_MARK_COLUMNS)
+    ]
+    blocks = page.workings(own_points), page.workings(own_marks)
+    page.charts([_chart(page.book, "The chosen product", *blocks, x, y)], height=358)
+
+
+def _chart(book: Book, title: str, points: Block, marks: Block, x: Axis, y: Axis) -> Any:
+    lines = [
+        Line("Estimate", points.series(0), points.series(1), "estimate"),
+        *band(points.series(0), points.series(2), points.series(3)),
+        Line("Today", marks.series(0), marks.series(1), "today"),
+        Line("Proposed", marks.series(2), marks.series(3), "plan"),
+    ]
+    return line_chart(book, title, x, y, lines)
+
+
+def _fitted(axis: Axis, values: Floats) -> Axis:
+    """The axis from a round figure just below the values to one just above."""
+    least, most = float(np.nanmin(values)), float(np.nanmax(values))
+    if not most > least:
+        return axis
+    power = 10.0 ** math.floor(math.log10((most - least) / 5))
+    step = next(power * size for size in (1, 2, 5, 10) if (most - least) / (power * size) <= 6)
+    first, last = math.floor(least / step) * step, math.ceil(most / step) * step
+    return replace(axis, least=first, most=last, step=step)

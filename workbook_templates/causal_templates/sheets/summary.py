@@ -1,0 +1,127 @@
+"""What every Summary holds around its decision, and the Checks sheet."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from causal_engine import __version__
+from causal_engine.findings import Finding
+from causal_engine.study.prepared import Study
+from causal_templates.setup import FIELDS, FORMAT, Settings
+from causal_templates.setup.layout import cell_value
+from causal_templates.sheets.book import Book
+from causal_templates.sheets.page import Column, Page
+from causal_templates.wording import counted, joined
+
+_LEVELS = {"error": "Must mend", "warning": "Take care", "note": "Note"}
+_MOST_WARNINGS = 4
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The answer in words: a headline, then the sentences that back it."""
+
+    headline: str
+    sentences: Sequence[str]
+
+    @property
+    def lines(self) -> list[str]:
+        return [self.headline, *self.sentences]
+
+
+def open_summary(book: Book, title: str, subtitle: str, decision: Decision) -> Page:
+    """A Summary sheet of eight columns, as far as the decision."""
+    page = Page(book, "Summary", title, subtitle, [12.5] * 8)
+    page.gap()
+    page.paragraph(decision.headline, "lead")
+    for sentence in decision.sentences:
+        page.paragraph(sentence)
+    return page
+
+
+def close_summary(
+    page: Page,
+    settings: Settings,
+    study: Study,
+    findings: Sequence[Finding],
+    passed: Sequence[str],
+    assumed: Sequence[str],
+) -> None:
+    """The checks that matter, what was assumed, and how the results were made."""
+    warnings = [str(finding) for finding in ordered(findings) if finding.severity != "note"]
+    shown = [(_LEVELS["warning"], text) for text in warnings[:_MOST_WARNINGS]]
+    shown += [("Passed", text) for text in passed]
+    if rest := len(ordered(findings)) - len(warnings[:_MOST_WARNINGS]):
+        noun = "warning or note" if len(warnings) > _MOST_WARNINGS else "note"
+        shown.append(("More", f"The Checks sheet has {counted(rest, f'further {noun}')}."))
+    page.heading("Checks")
+    _pairs(page, shown or [("Passed", "The checks on the data found nothing to report.")], 1)
+    page.heading("What was assumed")
+    for sentence in (_identification(settings, study), *assumed):
+        page.paragraph(f"•  {sentence}")
+    page.heading("How this was made", keep=160)
+    left_out = len(study.data) - len(study.rows)
+    record = [
+        ("Rows", f"{len(study.data):,} read, {len(study.rows):,} used, {left_out:,} left out"),
+        ("Features", joined(settings.features, most=60) or "None"),
+        ("Settings", _settings_text(settings)),
+        ("Version", f"Causal Engine for Excel {__version__}, Setup format {FORMAT}"),
+    ]
+    _pairs(page, record, 1, "help")
+
+
+def _pairs(page: Page, pairs: Sequence[tuple[str, str]], span: int, style: str = "text") -> None:
+    labels, texts = zip(*pairs, strict=True)
+    rest = len(page.widths) - span
+    columns = [Column("", labels, None, span, style), Column("", texts, None, rest, style)]
+    page.table(columns, header=False)
+
+
+def _identification(settings: Settings, study: Study) -> str:
+    if settings.randomised:
+        return (
+            f"'{study.treatment}' was set at random, as Setup says, so differences are its effect."
+        )
+    known = (
+        f"Apart from {joined(settings.features, most=6)}, nothing"
+        if settings.features
+        else "Nothing"
+    )
+    return (
+        f"{known} moved both '{study.treatment}' and '{study.outcome}'. "
+        "Data cannot prove that, and the ranges do not allow for it; a randomised test would."
+    )
+
+
+def _settings_text(settings: Settings) -> str:
+    values = {name: cell_value(getattr(settings, name)) for name in FIELDS[settings.kind]}
+    return "; ".join(
+        f"{name} = {value:.15g}" if isinstance(value, float) else f"{name} = {value}"
+        for name, value in values.items()
+        if value not in (None, "")
+    )
+
+
+def ordered(findings: Iterable[Finding]) -> list[Finding]:
+    """Each finding once, the gravest first."""
+    return sorted(dict.fromkeys(findings), key=lambda found: list(_LEVELS).index(found.severity))
+
+
+def write_checks(book: Book, findings: Iterable[Finding]) -> Page:
+    """Every finding. More tables may follow on the page."""
+    subtitle = "What was found in the data and the settings, the gravest first."
+    page = Page(book, "Checks", "Checks", subtitle, [13, 24, *[15] * 6], landscape=True)
+    page.gap()
+    if not (found := ordered(findings)):
+        page.paragraph("The checks found nothing to report.")
+        return page
+    page.table(
+        [
+            Column("Level", [_LEVELS[finding.severity] for finding in found]),
+            Column("Where", [finding.column for finding in found]),
+            Column(
+                "What was found", [f.message.removeprefix(f"{f.column}: ") for f in found], span=4
+            ),
+            Column("What to do", [finding.remedy for finding in found], span=2),
+        ]
+    )
+    return page

@@ -1,0 +1,57 @@
+"""Each product's curve as stored points, for charts and for native formulas."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.arrays import Floats
+from causal_engine.response import ResponseCurves
+
+# With the engine's most items, this many points each still fit on a sheet.
+POINTS = 51
+_FINE = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Traces:
+    """Arrays with a row for each item and a column for each point."""
+
+    items: tuple[Hashable, ...]
+    dose: Floats
+    outcome: Floats
+    low: Floats
+    high: Floats
+
+
+def trace(curves: ResponseCurves, plan: pd.DataFrame) -> Traces:
+    """Points over the doses tried, among them today's and the plan's, in the order of `plan`."""
+    order = np.array([curves.place(item) for item in plan.index])
+    marks = np.repeat(curves.current[:, None], 2, axis=1)
+    marks[order] = plan[["current", "dose"]].to_numpy(dtype=float)
+    first = np.minimum(curves.lowest, marks.min(axis=1))
+    last = np.maximum(curves.highest, marks.max(axis=1))
+    fine = np.linspace(first, last, _FINE, axis=1)
+    rows = zip(fine, curves.effect(fine), marks, strict=True)
+    dose = np.array([_knots(*row) for row in rows])
+    effect = curves.effect(dose)
+    low, high = curves.band(dose) or (effect, effect)
+    level = curves.baseline[:, None]
+    outcomes = ((level + part)[order] for part in (effect, low, high))
+    return Traces(tuple(plan.index), dose[order], *outcomes)
+
+
+def _knots(fine: Floats, effect: Floats, marks: Floats) -> Floats:
+    """Doses that crowd where the curve bends, as a straight line between them errs most there."""
+    bend = np.pad(np.sqrt(np.abs(np.diff(effect, 2))), (1, 0), "edge")
+    weight = np.nan_to_num(bend)
+    weight += weight.mean() / 2 or 1
+    along = np.concatenate([[0], np.cumsum(weight)])
+    inner = np.unique(marks[(marks > fine[0]) & (marks < fine[-1])])
+    knots = np.interp(np.linspace(0, along[-1], POINTS), along, fine)
+    free = np.arange(1, POINTS - 1)
+    for mark in inner:
+        nearest = np.abs(knots[free] - mark).argmin()
+        knots[free[nearest]], free = mark, np.delete(free, nearest)
+    return np.sort(knots)
