@@ -1,0 +1,94 @@
+"""The ribbon's tab. Every button calls one VBA procedure, with its action as the tag."""
+
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+TITLE = "Causal Engine"
+CALLBACK = "CausalExcel_OnAction"
+NAMESPACE = "http://schemas.microsoft.com/office/2009/07/customui"
+
+
+@dataclass(frozen=True)
+class Button:
+    action: str
+    label: str
+    icon: str  # one of Office's own
+    help: str
+
+
+_START = "Select a cell in your table to add a Setup sheet for it, or an empty cell for a sample."
+
+GROUPS = {
+    "Set up": (
+        Button(
+            "campaign",
+            "Campaign",
+            "MailMergeRecipientsEditList",
+            f"Did an offer work, and who should get it next? {_START}",
+        ),
+        Button(
+            "budget",
+            "Budget",
+            "ChartTypePieInsertGallery",
+            f"What does spend or a discount buy, and where should it go? {_START}",
+        ),
+        Button(
+            "pricing",
+            "Pricing",
+            "AccountingFormat",
+            f"How do sales answer to price, and which price earns most? {_START}",
+        ),
+    ),
+    "Analyse": (
+        Button("check", "Check", "Spelling", "List the problems in the Setup and its data."),
+        Button("run", "Run", "MacroPlay", "Do the analysis, and add the results as new sheets."),
+        Button("cancel", "Cancel", "CancelRequest", "Stop the job that is running."),
+    ),
+    "Formulas": (
+        Button(
+            "formulas",
+            "Insert formulas",
+            "FunctionWizard",
+            "Add a sheet of live formulas that follows the Setup sheet. Windows only.",
+        ),
+        Button(
+            "links",
+            "Repair links",
+            "Refresh",
+            "Mend CAUSAL_ formulas that show #NAME? in a workbook from another computer.",
+        ),
+    ),
+    "Support": (
+        Button(
+            "selftest",
+            "Self-test",
+            "AcceptInvitation",
+            "Try each formula and a template in a new workbook, and list what passed.",
+        ),
+        Button("help", "Help", "Help", "List the buttons, the formulas and their options."),
+    ),
+}
+
+BUTTONS = tuple(button for buttons in GROUPS.values() for button in buttons)
+
+
+def ribbon_xml() -> bytes:
+    root = Element("customUI", xmlns=NAMESPACE)
+    tabs = SubElement(SubElement(root, "ribbon"), "tabs")
+    tab = SubElement(tabs, "tab", id="causalTab", label=TITLE)
+    for number, (label, buttons) in enumerate(GROUPS.items()):
+        group = SubElement(tab, "group", id=f"causalGroup{number}", label=label)
+        for button in buttons:
+            SubElement(
+                group,
+                "button",
+                id=f"causal_{button.action}",
+                tag=button.action,
+                label=button.label,
+                imageMso=button.icon,
+                size="large",
+                screentip=button.label,
+                supertip=button.help,
+                onAction=CALLBACK,
+            )
+    return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
