@@ -219,6 +219,7 @@ class _Table:
             outcome=self.headers["outcome"],
             features=adjusted,
             data=self.data,
+            unit=self.headers.get("unit"),
         )
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from causal_engine.study.features import Features
 
 from causal_engine.arrays import Floats, Ints, Texts
 from causal_engine.findings import Finding
+from causal_engine.study.features import Features
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,93 @@
+"""Running a formula's body on files, and delivering its table."""
+
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+import pandas as pd
+
+from causal_engine.findings import InputError
+from causal_excel.cli.terminal import progress_bar
+from causal_excel.declarations import Argument, Function
+from causal_excel.files import read_table, whole_file, write_table
+from causal_excel.files.reading import TEXTS, WORKBOOKS
+from causal_excel.files.writing import check_ending
+from causal_excel.formulas.evaluation import evaluate
+from causal_excel.formulas.memory import Table
+
+_SHOWN_ROWS = 60
+
+
+def run_on_files(function: Function, inputs: dict[str, Any]) -> None:
+    """Read the files that the inputs name, and write the result to `out` or print it."""
+    out, overwrite, part = inputs.pop("out"), inputs.pop("overwrite"), inputs.pop("part")
+    spelling = {name: inputs.pop(name) for name in ("decimal", "dates", "encoding")}
+    read = partial(_read, spelling, out)
+    if part is not None:
+        inputs[function.arguments[0].name] += f"#{part}"
+    for name, argument in function.inputs.items():
+        inputs[name] = _typed(argument, inputs[name], read)
+    if out is not None:
+        check_ending(out)
+    with nullcontext() if out is None else whole_file(out, overwrite) as draft:
+        with progress_bar() as progress:
+            result = evaluate(
+                function, inputs, lambda _, name, wanted: Table(read(name, wanted)), progress
+            )
+        if out is None and sys.stdout.isatty():
+            _show(result.table)
+        else:
+            write_table(result.with_warnings(), draft)
+    for warning in result.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    if out is not None:
+        click.echo(f"Wrote {len(result.table):,} rows to {out}", err=True)
+
+
+def _typed(argument: Argument, value: Any, read: partial[pd.DataFrame]) -> object:
+    """What the user typed, as `evaluate` takes it."""
+    if argument.kind == "numbers":
+        return [piece for text in value for piece in text.split(";" if ";" in text else ",")]
+    if argument.kind not in ("graph", "amounts") or value is None:
+        return value
+    if _split(value)[0].suffix.lower() in {*WORKBOOKS, *TEXTS} - {".txt"}:
+        return read(value, ())
+    if argument.kind == "graph" and _is_file(value):
+        return Path(value).read_text(encoding="utf-8-sig", errors="replace")
+    return value
+
+
+def _read(
+    spelling: Mapping[str, str | None], out: Path | None, name: str, wanted: tuple[str, ...]
+) -> pd.DataFrame:
+    path, part = _split(name)
+    if out is not None and out.resolve() == path.resolve():
+        raise InputError(
+            f"'{out.name}' is an input, so it cannot take the result.", "Name another."
+        )
+    return read_table(path, part, wanted=wanted, **spelling)
+
+
+def _split(name: str) -> tuple[Path, str | None]:
+    """A file, and the part of it named after a # sign. Either may itself hold that sign."""
+    for place, sign in enumerate("" if _is_file(name) else name):
+        if sign == "#" and _is_file(name[:place]):
+            return Path(name[:place]), name[place + 1 :]
+    return Path(name), None
+
+
+def _is_file(name: str) -> bool:
+    # Unlike pathlib's, this is False for text that could not be a path, such as a long graph.
+    return os.path.isfile(name)  # noqa: PTH113
+
+
+def _show(table: pd.DataFrame) -> None:
+    digits = "{:,.6g}".format
+    click.echo(table.head(_SHOWN_ROWS).to_string(index=False, na_rep="", float_format=digits))
+    if len(table) > _SHOWN_ROWS:
+        click.echo(f"... and {len(table) - _SHOWN_ROWS:,} more rows. Use --out FILE for all.")

@@ -1,0 +1,64 @@
+"""What all subcommands share: refusals, progress and the options for files."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from causal_engine.findings import InputError
+from causal_engine.progress import Progress
+
+PATH = click.Path(path_type=Path)
+
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace a file that exists.")
+part_option = click.option(
+    "--part", "--sheet", "part", help="The sheet, Table, defined name or range that holds the data."
+)
+
+
+class Commands(click.Group):
+    """Subcommands listed in the order given, whose refusals are one plain message."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from error
+
+
+def flag(name: str) -> str:
+    """An option's name as the command line spells it."""
+    return "--" + name.replace("_", "-")
+
+
+def switch(name: str, text: str) -> click.Option:
+    """An option that may stand alone or take yes or no, as it would in a formula."""
+    return click.Option(
+        [flag(name)], is_flag=False, flag_value="yes", metavar="[yes|no]", help=text
+    )
+
+
+def say(lines: Iterable[object]) -> None:
+    """Print each line as it arrives."""
+    for line in lines:
+        click.echo(line)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on stderr, if that is a terminal."""
+    from tqdm import tqdm
+
+    layout = "{desc:<36} {percentage:3.0f}% |{bar}| {elapsed}"
+    with tqdm(total=1.0, bar_format=layout, leave=False, disable=None, miniters=0) as bar:
+
+        def report(stage: str, done: float) -> None:
+            bar.n = done
+            bar.set_description_str(stage)
+
+        yield report

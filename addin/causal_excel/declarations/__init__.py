@@ -1,0 +1,19 @@
+"""Each function, declared once.
+
+The UDF, its VBA wrapper, the wizard's help, the subcommand and the reference page are all made
+from these. Nothing heavy is imported, so that `--help` answers at once.
+"""
+
+from causal_excel.declarations.amounts import CURVES, RESPONSE
+from causal_excel.declarations.design import ADJUST, HOLDOUT
+from causal_excel.declarations.kinds import Argument, Function, Kind
+from causal_excel.declarations.offers import CHECK, EFFECT, REPORT, UPLIFT
+from causal_excel.declarations.plans import ALLOCATE, ASSIGN
+
+_ALL = (CHECK, EFFECT, UPLIFT, REPORT, CURVES, RESPONSE, ALLOCATE, ASSIGN, ADJUST, HOLDOUT)
+FUNCTIONS = {function.name: function for function in _ALL}
+CATEGORY = "Causal Engine"
+# The first cell of a refusal. The VBA wrapper turns it into a real error.
+ERROR_MARKER = "#VALUE!"
+
+__all__ = ["CATEGORY", "ERROR_MARKER", "FUNCTIONS", "Argument", "Function", "Kind"]

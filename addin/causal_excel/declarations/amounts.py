@@ -1,0 +1,95 @@
+"""The functions about amounts: response curves and what-ifs."""
+
+from causal_excel.declarations.kinds import Argument, Function
+from causal_excel.declarations.shared import (
+    CURVE_TABLE,
+    DATA,
+    FEATURES,
+    GRAPH,
+    GUARDS,
+    OPTIONS,
+    OUTCOME,
+    SEED,
+)
+
+FIT_OPTIONS = (
+    Argument(
+        "shape",
+        "choice",
+        "Forces a shape. The default, auto, averages those that the data supports.",
+        choices=(
+            "auto",
+            "michaelis_menten",
+            "hill",
+            "exponential",
+            "logarithmic",
+            "linear",
+            "constant_elasticity",
+            "spline",
+        ),
+    ),
+    Argument(
+        "method",
+        "choice",
+        "auto (the default) allows for confounding; s is a plain S-learner.",
+        choices=("auto", "s"),
+    ),
+    Argument(
+        "link",
+        "choice",
+        "Whether the dose adds to the outcome (identity), multiplies it (log) or multiplies the "
+        "odds of a yes (logit). Default auto.",
+        choices=("auto", "identity", "log", "logit"),
+    ),
+    Argument(
+        "reference",
+        "label",
+        "The dose from which effects count: lowest (the default), current, or a number.",
+    ),
+    *GUARDS,
+    SEED,
+)
+
+CURVES = Function(
+    "CAUSAL_CURVES",
+    "How the outcome responds to a discount, spend or price, with a 95% band, for each product.",
+    (
+        DATA,
+        OUTCOME,
+        Argument("dose", "name", "The header of the discount, spend or price.", True),
+        FEATURES,
+        Argument("by", "name", "The header of the column of products. Default: one curve."),
+        OPTIONS,
+        GRAPH,
+    ),
+    (
+        Argument(
+            "view",
+            "choice",
+            "Points on each curve (the default), or the parameters of its best single shape.",
+            choices=("points", "parameters"),
+        ),
+        Argument("points", "count", "How many points on each curve. Default 41."),
+        Argument(
+            "draws",
+            "count",
+            "Add this many plausible curves, from which CAUSAL_ALLOCATE gives its gain a range.",
+        ),
+        *FIT_OPTIONS,
+    ),
+    "`points`: `item`, `dose`, `outcome`, `effect`, `low`, `high`, `current`, `observed`, and on "
+    "request `draw:1` onwards. `parameters`: a row for each item, with `shape`, `alpha`, `lambda`, "
+    "`elasticity` and their intervals. Either is the input of CAUSAL_RESPONSE and CAUSAL_ALLOCATE.",
+)
+RESPONSE = Function(
+    "CAUSAL_RESPONSE",
+    "What would happen at another discount, spend or price.",
+    (
+        CURVE_TABLE,
+        Argument("item", "labels", "One product, or one for each dose. Blank for every product."),
+        Argument("dose", "numbers", "One amount or a range of them.", True),
+    ),
+    (),
+    "A row for each dose: `outcome`, `effect`, `low`, `high`, the `marginal` return, and whether "
+    "the dose lies within those `observed`.",
+)

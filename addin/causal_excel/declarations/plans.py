@@ -1,0 +1,119 @@
+"""The functions that spend a budget."""
+
+from causal_excel.declarations.kinds import Argument, Function
+from causal_excel.declarations.shared import CURVE_TABLE, KEEP, OPTIONS
+
+_BUDGET = Argument("budget", "number", "The most to spend. Blank spends while it pays.")
+_VIEW = Argument(
+    "view",
+    "choice",
+    "The plan (the default), its totals, or the frontier of value against budget.",
+    choices=("plan", "totals", "frontier"),
+)
+
+ALLOCATE = Function(
+    "CAUSAL_ALLOCATE",
+    "The best spend, discount or price for each product, under a budget.",
+    (
+        CURVE_TABLE,
+        _BUDGET,
+        Argument(
+            "limits",
+            "table",
+            "A table by item, with any of: min, max, fixed, current, step, ladder, max_move, "
+            "beyond, value, unit_cost, min_margin, group, group_min, group_max.",
+        ),
+        OPTIONS,
+    ),
+    (
+        _VIEW,
+        Argument(
+            "spend",
+            "choice",
+            "Spend at_most the budget (the default), or exactly.",
+            choices=("at_most", "exactly"),
+        ),
+        Argument("target", "number", "Find the least spend that reaches this value."),
+        Argument(
+            "objective",
+            "choice",
+            "What to make largest. The default, auto, is the outcome under a budget and profit "
+            "without one; for prices, profit given a unit cost and otherwise revenue.",
+            choices=("auto", "outcome", "revenue", "profit"),
+        ),
+        Argument(
+            "dose_is",
+            "choice",
+            "The spend itself (the default), money off each unit, a share (0.2) or percent (20) "
+            "off each unit, or a price.",
+            choices=("spend", "discount", "discount_share", "discount_percent", "price"),
+        ),
+        Argument(
+            "value",
+            "number",
+            "Money for one unit of outcome; with discounts, the full price. Negative if lower is "
+            "better. Default 1.",
+        ),
+        Argument("unit_cost", "number", "The cost of one unit sold."),
+        Argument("min_margin", "number", "The least margin, as a share of the price."),
+        Argument("step", "number", "Doses must be multiples of this."),
+        Argument("ladder", "numbers", "The only doses allowed, such as (1.99; 2.49; 2.99)."),
+        Argument("max_move", "number", "The largest change, as a share of today's dose."),
+        Argument("beyond", "number", "How far past the observed doses to go, as a share."),
+        Argument("cautious", "switch", "Plan on the low side of each band. Default no."),
+    ),
+    "`plan`: a row for each item, with its `dose` against `current`, the `gain`, the `marginal` "
+    "return and the `limit` that binds. `totals`: spend, unspent money, the gain over today and "
+    "the proven gap. `frontier`: the best value at each budget.",
+)
+ASSIGN = Function(
+    "CAUSAL_ASSIGN",
+    "Who should get which offer, under a budget.",
+    (
+        Argument(
+            "gains",
+            "table",
+            "CAUSAL_UPLIFT's spill as it is, or a table with a column of gains for each offer.",
+            True,
+        ),
+        Argument(
+            "costs",
+            "amounts",
+            "The cost of a contact: one number, a table of offer and cost, text such as "
+            '"Coupon: 2, Call: 5", or a table shaped like gains.',
+            True,
+        ),
+        _BUDGET,
+        OPTIONS,
+    ),
+    (
+        _VIEW,
+        Argument("value", "number", "Money for one unit of outcome. Default 1."),
+        Argument(
+            "goal",
+            "choice",
+            "Which way is better; default raise. lower is the same as a negative value.",
+            choices=("raise", "lower"),
+        ),
+        Argument(
+            "objective",
+            "choice",
+            "profit (the default) contacts nobody at a loss; outcome counts costs only against "
+            "the budget.",
+            choices=("profit", "outcome"),
+        ),
+        Argument("redemption", "amounts", "The cost of each redemption, by offer."),
+        Argument(
+            "redemption_rate",
+            "amounts",
+            "The share who redeem, by offer. Default: the expected: columns of gains.",
+        ),
+        Argument("caps", "amounts", "The most customers for each offer."),
+        Argument("exclude", "name", "The header of a yes/no column of gains: whom not to contact."),
+        KEEP,
+    ),
+    "`plan`: a row for each row of gains, with its `offer`, blank where nobody should be "
+    "contacted. `totals`: spend, value and the proven gap; given `score:` columns, the held-out "
+    "value against contacting nobody, everybody and a random list. `frontier`: the best value at "
+    "each budget.",
+)

@@ -1,0 +1,1 @@
+"""What each declared function does. A formula and a subcommand run the same body."""

@@ -1,0 +1,33 @@
+"""CAUSAL_CURVES and CAUSAL_RESPONSE."""
+
+import causal_engine as ce
+from causal_engine.response import ResponseCurves
+from causal_excel.declarations import amounts as declared
+from causal_excel.formulas.fits import fitted
+from causal_excel.formulas.requests import Request, Result, flat
+
+_FIT = ("dose", "by", *(option.name for option in declared.FIT_OPTIONS))
+
+
+def curves(request: Request) -> Result:
+    """Points on each curve, or its parameters."""
+    model = fitted(ce.fit_curves, request, _FIT)
+    if request.given.get("view") == "parameters":
+        return Result(flat(model.parameters()), model.findings)
+    sizes = request.pick(("points", "draws"))
+    if "points" in sizes:
+        sizes["count"] = sizes.pop("points")
+    return Result(flat(model.points(**sizes)), model.findings)
+
+
+def response(request: Request) -> Result:
+    """A row for each dose."""
+    typed = given_curves(request)
+    table = typed.response(request.given["dose"], request.given.get("item"))
+    return Result(flat(table), typed.findings)
+
+
+def given_curves(request: Request) -> ResponseCurves:
+    """The `curves` argument, read once however often the budget or dose changes."""
+    table = request.table("curves")
+    return table.derived("curves", lambda: ce.read_curves(table.frame))

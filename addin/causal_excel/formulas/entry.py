@@ -1,0 +1,98 @@
+"""The one entry behind every worksheet formula."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from causal_engine.findings import InputError, listing
+from causal_engine.study.identifiers import names_id
+from causal_engine.tables.distinct import is_error
+from causal_excel.cells import Grid, Origin, to_cells, to_frame, to_grid
+from causal_excel.cells.grids import is_blank, named_error
+from causal_excel.cells.layout import table_end
+from causal_excel.declarations import ERROR_MARKER, FUNCTIONS, Argument, Function
+from causal_excel.formulas.evaluation import evaluate
+from causal_excel.formulas.memory import Table, fingerprint, remembered
+from causal_excel.formulas.options_text import read_options
+
+SHEET_ROWS = 1_048_576
+
+
+def call(
+    name: str, *arguments: object, origins: Mapping[str, Origin] | None = None
+) -> list[list[Any]]:
+    """The rows that a formula spills, header first.
+
+    Arguments are what `Range.Value2` delivers, and None where one is left out. `origins` says, by
+    argument name, where a range lies and which of its columns hold dates. On bad input the result
+    is one row: the error marker and the message.
+
+    >>> curves = (("item", "shape", "alpha", "lambda"), ("TV", "michaelis_menten", 2.0, 100.0))
+    >>> call("CAUSAL_RESPONSE", curves, "Radio", 100.0)[0][0]
+    '#VALUE!'
+    """
+    try:
+        function = _function(name)
+        result = evaluate(function, _by_name(function, arguments), partial(_load, origins or {}))
+        table = result.with_warnings()
+        if result.by_row and len(table) and table.index[0] > 1:
+            # The range had a title, so blank rows keep each result level with its own row.
+            table = table.reindex(range(1, table.index[-1] + 1))
+        if len(table) >= SHEET_ROWS:
+            raise InputError(f"The result has {len(table):,} rows, more than a sheet holds.")
+    except InputError as error:
+        return to_cells(pd.DataFrame(columns=[ERROR_MARKER, str(error)]))
+    return to_cells(table)
+
+
+def _function(name: str) -> Function:
+    if name.upper() not in FUNCTIONS:
+        raise InputError(f"There is no function {name}.", f"There are {listing(FUNCTIONS, 10)}.")
+    return FUNCTIONS[name.upper()]
+
+
+def _by_name(function: Function, arguments: Sequence[object]) -> dict[str, object]:
+    if len(arguments) > len(function.arguments):
+        raise InputError(f"{function.name} takes at most {len(function.arguments)} arguments.")
+    inputs = {a.name: value for a, value in zip(function.arguments, arguments, strict=False)}
+    for name, value in read_options(function, inputs.pop("options", None)).items():
+        if not is_blank(inputs.get(name)):
+            raise InputError(f"The {name} is given both as an argument and among the options.")
+        inputs[name] = value
+    return inputs
+
+
+def _load(
+    origins: Mapping[str, Origin], argument: Argument, value: object, wanted: tuple[str, ...]
+) -> Table | None:
+    grid: Grid = to_grid(value)
+    grid = grid[: table_end(grid)]
+    if not grid:
+        return None
+    if len(grid) == 1 and is_error(first := named_error(grid[0][0])):
+        raise InputError(f"The {argument.name} holds the error {first}.", "Mend that cell first.")
+    origin = origins.get(argument.name)
+    if argument.kind == "ids" and not wanted:
+        grid, origin = _headed(grid, origin)
+    key = (fingerprint(grid), repr(origin), wanted)
+    frame = remembered(key, len(grid) * len(grid[0]), lambda: to_frame(grid, origin, wanted=wanted))
+    return Table(frame, key)
+
+
+def _headed(grid: Grid, origin: Origin | None) -> tuple[Grid, Origin | None]:
+    """A list of IDs as a column under a header, which is added unless the first cell is one."""
+    if len(grid) == 1:
+        grid = [(cell,) for cell in grid[0]]
+    first, *rest = (str(row[0]) for row in grid[:20] if not is_blank(row[0]) or row is grid[0])
+    # IDs are alike, so the first cell is a header if it lacks what all the others have.
+    unlike = any(
+        rest and not mark(first) and all(map(mark, rest))
+        for mark in (lambda text: any(map(str.isdigit, text)), lambda text: "@" in text)
+    )
+    names_them = names_id(first) and not any(map(str.isdigit, first))
+    if len(grid[0]) > 1 or (not is_blank(grid[0][0]) and (unlike or names_them)):
+        return grid, origin
+    return [("id",), *grid], origin and replace(origin, row=origin.row - 1)

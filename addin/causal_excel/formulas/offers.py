@@ -1,0 +1,70 @@
+"""CAUSAL_CHECK, CAUSAL_EFFECT, CAUSAL_UPLIFT and CAUSAL_REPORT."""
+
+from dataclasses import asdict
+
+import pandas as pd
+
+import causal_engine as ce
+from causal_excel.declarations import offers as declared
+from causal_excel.formulas.fits import fitted, refuse_long_wait
+from causal_excel.formulas.requests import Request, Result, flat
+
+_FIT = ("treatment", "control", *(option.name for option in declared.FIT_OPTIONS))
+
+
+def check(request: Request) -> Result:
+    """A row for each finding."""
+    if request.table("data").key is not None:
+        refuse_long_wait(request, request.given.get("by"))
+    findings = ce.check(**request.pick(declared.CHECK.inputs))
+    findings = findings or (ce.Finding("note", "", "The checks found nothing wrong."),)
+    return Result(pd.DataFrame(map(asdict, findings)))
+
+
+def effect(request: Request) -> Result:
+    """A row for each arm, or arm and subgroup."""
+    model = fitted(ce.fit_uplift, request, _FIT)
+    return Result(flat(model.effects(**request.pick(("population", "by")))), model.findings)
+
+
+def uplift(request: Request) -> Result:
+    """A row for each row of the data, or of the rows to score."""
+    given = request.given
+    rows = request.pick(["rows"]).get("rows")
+    if given.get("scores") and rows is not None:
+        raise ce.InputError(
+            "Scores need each row's outcome, so they exist only for the data's own rows.",
+            "Leave out rows, or scores.",
+        )
+    kept = request.kept(request.table("data").frame if rows is None else rows)
+    model = fitted(ce.fit_uplift, request, _FIT)
+    parts = [model.uplift(rows).add_prefix("uplift:")]
+    if given.get("intervals", True):
+        low, high = model.interval(rows)
+        parts += [low.add_prefix("low:"), high.add_prefix("high:")]
+    parts.append(model.notes(rows).to_frame("note"))
+    if given.get("expected"):
+        parts.append(model.expected(rows).add_prefix("expected:"))
+    if given.get("scores"):
+        parts.append(model.scores().add_prefix("score:"))
+        if (units := model.study.units) is not None:
+            # Without it, a plan's interval would count each repeat as a separate customer.
+            parts.append(pd.DataFrame({"unit": units}, model.study.data.index[model.study.rows]))
+    if model.goal == "lower":
+        # The goal is stated once, so the spill carries it on to CAUSAL_ASSIGN.
+        parts.append(pd.DataFrame({"goal": "lower"}, parts[0].index[:1]))
+    table = pd.concat([*parts, *kept], axis=1, sort=False)
+    return Result(table, model.findings, by_row=True)
+
+
+def report(request: Request) -> Result:
+    """One of the views on the fitted model."""
+    model = fitted(ce.fit_uplift, request, _FIT)
+    view = request.given.get("view", "gains")
+    table = flat(getattr(model, view)())
+    if view == "gains":
+        verdicts = model.validation().rename(columns={"low": "autoc_low", "high": "autoc_high"})
+        verdicts = verdicts.drop(columns=table.columns, errors="ignore")
+        verdicts.index = table.index[~table["arm"].duplicated()]
+        table = table.join(verdicts.astype(object))
+    return Result(table, model.findings)

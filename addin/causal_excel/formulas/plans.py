@@ -1,0 +1,42 @@
+"""CAUSAL_ALLOCATE and CAUSAL_ASSIGN."""
+
+import pandas as pd
+
+import causal_engine as ce
+from causal_engine.tables.headers import find_column, fold, has_column
+from causal_excel.declarations import plans as declared
+from causal_excel.formulas.amounts import given_curves
+from causal_excel.formulas.requests import Request, Result, flat
+
+
+def allocate(request: Request) -> Result:
+    """The plan by item, its totals or its frontier."""
+    settings = request.pick(declared.ALLOCATE.inputs.keys() - {"curves", "view"})
+    plan = ce.allocate(given_curves(request), **settings)
+    return _summary(request, plan) or Result(flat(plan.table), plan.findings)
+
+
+def assign(request: Request) -> Result:
+    """The offer for each row, the plan's totals or its frontier."""
+    settings = request.pick(declared.ASSIGN.inputs.keys() - {"view", "keep"})
+    gains = settings["gains"]
+    kept = request.kept(gains)
+    # In a plain table of gains any column is an offer, so those that are not must go.
+    read = {"exclude", "unit", fold(settings.get("exclude"))}
+    others = [column.name for column in kept if fold(column.name) not in read]
+    if has_column(gains, "goal"):
+        stated = find_column(gains, "goal", "goal")
+        others.append(stated.name)
+        if (row := stated.first_valid_index()) is not None:
+            settings.setdefault("goal", stated[row])
+    plan = ce.assign(**settings | {"gains": gains.drop(columns=others)})
+    return _summary(request, plan) or Result(
+        pd.concat([plan.table, *kept], axis=1), plan.findings, by_row=True
+    )
+
+
+def _summary(request: Request, plan: "ce.Plan") -> Result | None:
+    view = request.given.get("view", "plan")
+    if view == "plan":
+        return None
+    return Result(flat(plan.totals() if view == "totals" else plan.frontier()), plan.findings)
