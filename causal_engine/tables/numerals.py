@@ -34,11 +34,11 @@ _UNIT = re.compile(rf"{_CURRENCY}|%")
 _SIGNED = re.compile(r"\( ?(?P<owed>[\d.,' ]+)\)|(?P<trailing>[\d.,' ]+)-|[+-]? ?[\d.,].*")
 _DIGITS = {
     decimal: re.compile(
-        # Groups of two are the Indian style, 12,34,567.
-        rf"(?=[{decimal}]?\d)(?:\d*|[1-9]\d{{0,2}}(?:(?:[{group}' ]\d{{3}})+"
-        rf"|(?:,\d\d)+,\d{{3}}))(?:[{decimal}]\d*)?(?:[eE][+-]?\d{{1,3}})?"
+        rf"(?=[{decimal}]?\d)(?:\d*|[1-9]\d{{0,2}}(?:{groups}))"
+        rf"(?:[{decimal}]\d*)?(?:[eE][+-]?\d{{1,3}})?"
     )
-    for decimal, group in (".,", ",.")
+    # Groups of two are the Indian style, 12,34,567.
+    for decimal, groups in ((".", r"(?:[,' ]\d{3})+|(?:,\d\d)+,\d{3}"), (",", r"(?:[.' ]\d{3})+"))
 }
 _MARKS = str.maketrans("−–’", "--'")
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\-]")
@@ -123,8 +123,9 @@ def read_numerals(found: Distinct) -> Numerals:
     """Read each distinct value of a column as a number."""
     point = _without_reading(found)
     comma = point.copy()
-    # Text that was read in bulk has shown that its decimal mark is the point.
-    comma[found.text_places] = np.nan
+    if any("." in text for text in found.texts):
+        # Such text is read in bulk only where it shows that its decimal mark is the point.
+        comma[found.text_places] = np.nan
     places = np.flatnonzero(np.isnan(point)).tolist()
     read = {place: numeral(found.values[place]) for place in places}
     read.update(dict.fromkeys(_letter_codes(found, places)))
@@ -166,7 +167,8 @@ def _without_reading(found: Distinct) -> Floats:
     texts = found.texts
     if _NOT_PLAIN.search("".join(texts)):
         texts = ["nan" if _NOT_PLAIN.search(text) else text for text in texts]
-    if any("." in text and not _COULD_BE_THOUSANDS.fullmatch(text) for text in texts):
+    pointed = [text for text in texts if "." in text]
+    if not all(map(_COULD_BE_THOUSANDS.fullmatch, pointed)) or "." not in "".join(found.texts):
         with suppress(ValueError):
             plain = np.array([text or "nan" for text in texts], dtype=float)
             numbers[found.text_places] = np.where(np.isinf(plain), np.nan, plain)

@@ -20,7 +20,7 @@ _TOTAL = re.compile(rf"(?:{_TOTAL_WORDS}|average|mean|count):?")
 _GROUP_TOTAL = re.compile(rf"(?:{_TOTAL_WORDS}):? .+|.+ (?:{_TOTAL_WORDS}):?")
 # A quick test that a column has none of them.
 _HINTS = ("tota", "sum", "gesamt", "ergebnis", "итого", "合計", "计", "average", "mean", "count")
-_PROSE = re.compile(r"[*#(©].*|.*: .*|(?:\S+ ){3}.*|end of .*")
+_PROSE = re.compile(r"[*#(©].*|.*: .*|(?:\S+ ){6}.*|(?:\S+ ){2}.*\.|end of .*")
 _MOST_NOTES = 30
 _FIRST_ROWS = 30
 
@@ -191,13 +191,15 @@ def _sums_above(columns: list[_Column], plain: Bools, rows: Ints) -> Bools:
 
 
 def _bare_total(columns: list[_Column], keep: Bools) -> list[int]:
-    """A last row of sums without a label, as AutoSum leaves."""
+    """A last row of sums and blanks without a label, as AutoSum leaves."""
     rows = np.flatnonzero(keep)
     if len(rows) < 4:
         return []
     last = int(rows[-1])
     filled = [column for column in columns if column.filled[last]]
     if any(any(map(str.isalpha, column.text(last))) for column in filled):
+        return []
+    if not _gaps(columns, keep & (np.arange(len(keep)) < last))[1][last]:
         return []
     for column in filled:
         amounts = column.amounts()[rows]

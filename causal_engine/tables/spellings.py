@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from causal_engine.arrays import Bools
+from causal_engine.arrays import Bools, Floats
 from causal_engine.findings import InputError
 from causal_engine.tables.calendar import Calendar
 from causal_engine.tables.distinct import distinct
@@ -21,6 +21,7 @@ Habit = TypeVar("Habit")
 
 # Up to this many values, such as 0%, 10% and 20%, may be the names of offers.
 _FEW = 20
+_LONG_FRACTION = re.compile(r"\.\d{5}")
 _LETTER = re.compile(r"[^\W\d_]")
 # 12E3 is more often a product code than twelve thousand.
 _CODE_WITH_E = re.compile(r"^\d+[eE]\d+$", re.MULTILINE)
@@ -37,10 +38,19 @@ def settle(frame: pd.DataFrame, usual_decimal: str | None = None) -> pd.DataFram
     0  2.5  1234.0  007
     1  3.0     5.0    8
     """
-    keep = data_rows(frame)
-    read = [interpret(distinct(column[keep])) for _, column in frame.items()]
+    settled = frame.copy(deep=False)
+    marks = set()
+    for place, (_, column) in enumerate(frame.items()):
+        if (measured := _measurements(column)) is not None:
+            settled.isetitem(place, measured)
+            marks.add(".")
+    keep = data_rows(settled)
+    read = [
+        interpret(distinct(column[keep])) if column.dtype.kind == "O" else None
+        for _, column in settled.items()
+    ]
     clean = [one for one in read if one and not one.unreadable]
-    marks = {mark for one in clean if isinstance(one, Numerals) for mark in one.marks}
+    marks |= {mark for one in clean if isinstance(one, Numerals) for mark in one.marks}
     orders = {order for one in clean if isinstance(one, Calendar) for order in one.orders}
     source = source_of(frame)
     source = replace(
@@ -48,7 +58,6 @@ def settle(frame: pd.DataFrame, usual_decimal: str | None = None) -> pd.DataFram
         decimal=source.decimal or _agreed(marks or {usual_decimal}),
         day_first=_agreed(orders) if source.day_first is None else source.day_first,
     )
-    settled = frame.copy(deep=False)
     settled.attrs[SOURCE] = source
     for place, one in enumerate(read):
         if one:
@@ -56,6 +65,18 @@ def settle(frame: pd.DataFrame, usual_decimal: str | None = None) -> pd.DataFram
             if (values := _values(one)) is not None:
                 settled.isetitem(place, _among(values, frame.iloc[:, place], keep))
     return settled
+
+
+def _measurements(column: pd.Series) -> Floats | None:
+    """A column of bare numbers with long fractions, which are no codes and hardly ever repeat."""
+    cells = column.to_numpy(dtype=object)
+    if column.dtype.kind != "O" or not _LONG_FRACTION.search(" ".join(map(str, cells[:50]))):
+        return None
+    try:
+        numbers = cells.astype(float)
+    except ValueError:
+        return None
+    return None if np.isinf(numbers).any() else numbers
 
 
 def _agreed(habits: set[Habit]) -> Habit | None:

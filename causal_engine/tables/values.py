@@ -148,14 +148,15 @@ def label_name(value: object) -> Hashable:
 
 
 def _text_name(raw: str) -> Hashable:
-    if is_missing(raw):
-        return None
     text = tidy(raw)
-    if whole := _WHOLE.fullmatch(text):
-        return int(whole[1])
-    # Only where nothing is lost: products 1.1 and 1.10 are two products.
-    if _FRACTION.fullmatch(text) and repr(float(text)) == text:
-        return float(text)
+    if is_missing(text):
+        return None
+    if text[-1].isdigit() and not text[0].isalpha():
+        if whole := _WHOLE.fullmatch(text):
+            return int(whole[1])
+        # Only where nothing is lost: products 1.1 and 1.10 are two products.
+        if _FRACTION.fullmatch(text) and repr(float(text)) == text:
+            return float(text)
     return TRUTHS.get(text.casefold(), text)
 
 
@@ -163,6 +164,8 @@ def _key(name: Hashable) -> Hashable:
     if not isinstance(name, str):
         return name
     text = name.casefold()
+    if text[0].isalpha():
+        return text
     if _SHARE.fullmatch(text) and (share := numeral(text)):
         return share.comma if math.isnan(share.point) else share.point
     return text[:10] if _ISO_DAY.fullmatch(text) else text

@@ -1,7 +1,10 @@
 """Finding the table in a grid: its header under any titles, and its last row."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress, count, islice, repeat
 from operator import ne
 from typing import Any
@@ -12,7 +15,9 @@ from causal_engine.tables.numerals import numeral
 from causal_engine.tables.values import label_name
 from causal_excel.cells.grids import Grid, is_blank, named_error
 
-SEARCHED_ROWS = 60
+_SEARCHED_ROWS = 60
+_MOST_DETAILS = 10
+_DIGIT = re.compile(r"\d")
 
 
 @dataclass(frozen=True)
@@ -20,9 +25,11 @@ class _Row:
     place: int
     cells: list[Any]  # those that are filled
 
-    @property
+    @cached_property
     def has_values(self) -> bool:
-        return any(numeral(cell) or any(readings(cell)) for cell in self.cells)
+        # Without a digit, "y" or "None" is a word, although a column of numbers may hold it.
+        cells = (cell for cell in self.cells if not isinstance(cell, str) or _DIGIT.search(cell))
+        return any(numeral(cell) or any(readings(cell)) for cell in cells)
 
 
 def table_end(grid: Grid) -> int:
@@ -44,7 +51,7 @@ def header_row(grid: Grid, wanted: Iterable[object] = ()) -> int | None:
     filled = (
         _Row(place, [cell for cell in row if not is_blank(cell)]) for place, row in enumerate(grid)
     )
-    rows = list(islice((row for row in filled if row.cells), SEARCHED_ROWS))
+    rows = list(islice((row for row in filled if row.cells), _SEARCHED_ROWS))
     if not rows:
         return None
     likely = _by_shape(rows)
@@ -94,13 +101,16 @@ def _by_shape(rows: list[_Row]) -> _Row:
     if not (words := [row for row in wide[:first] if not row.has_values]):
         return wide[0]
     widest = max(len(row.cells) for row in words)
-    if len(words[0].cells) + 1 == widest and words[0].place + 1 == words[1].place:
-        # A blank corner above the row names, and a first row without numbers.
-        return words[0]
     words = [row for row in words if len(row.cells) == widest]
     places = {row.place for row in rows}
+    seen = Counter(str(cell) for row in rows for cell in row.cells)
     # Details of an export are set apart from the table; a row of units is not.
-    return next((row for row in reversed(words) if row.place - 1 not in places), words[0])
+    apart = [
+        row
+        for row in words[-2:]
+        if row.place - 1 not in places and all(seen[str(cell)] == 1 for cell in row.cells)
+    ]
+    return apart[-1] if apart and len(words) <= _MOST_DETAILS else words[0]
 
 
 def _starts_values(wide: list[_Row], place: int) -> bool:

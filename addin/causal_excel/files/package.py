@@ -1,4 +1,4 @@
-"""What calamine does not tell about an .xlsx file: defined names, and formulas without values."""
+"""What calamine does not tell about an .xlsx file, such as names and formulas without values."""
 
 import io
 import posixpath
@@ -6,15 +6,19 @@ import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 from xml.etree import ElementTree
 
 from causal_excel.files.areas import cell_position
+
+Merge: TypeAlias = tuple[tuple[int, int], tuple[int, int]]
 
 _CELL = rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+\d+)"[^>]*(?<!/)>'
 _FILLED_CELL = re.compile(_CELL)
 _FORMULA_CELL = re.compile(
     _CELL + rb"\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</(?:\w+:)?f>)\s*(?:<(?:\w+:)?v>([^<]*))?"
 )
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]+\d+):([A-Z]+\d+)"')
 _DIMENSION = re.compile(rb'dimension ref="(?:\w+:)?([A-Z]+\d+)"')
 _BLOCK = 1 << 20
 _MANY_CELLS = 20_000_000
@@ -36,7 +40,7 @@ class Package:
         formulas = [
             found
             for block in self._blocks(sheet)
-            if b"</f>" in block or b":f>" in block
+            if b"f>" in block
             for found in _FORMULA_CELL.finditer(block)
         ]
         # XlsxWriter stores 0 for each formula unless it is given the value.
@@ -46,6 +50,15 @@ class Package:
             for found in formulas
             if (not found[2] and not (zeros_are_real and b't="str"' in found[0]))
             or (found[2] == b"0" and not zeros_are_real)
+        ]
+
+    def merged(self, sheet: str) -> list[Merge]:
+        """The first and last cell of each merged range. calamine would parse the sheet twice."""
+        return [
+            (cell_position(first.decode()), cell_position(last.decode()))
+            for block in self._blocks(sheet)
+            if b"mergeCell" in block
+            for first, last in _MERGE.findall(block)
         ]
 
     def stray_cell(self, sheet: str) -> str | None:
@@ -73,6 +86,7 @@ class Package:
             while block := stream.read(_BLOCK):
                 whole, end, rest = (rest + block).rpartition(b"row>")
                 yield whole + end
+        yield rest
 
 
 def open_package(content: bytes) -> Package | None:
@@ -88,6 +102,9 @@ def open_package(content: bytes) -> Package | None:
         link.attrib["Id"]: posixpath.normpath(posixpath.join("/xl", link.attrib["Target"]))[1:]
         for link in links
     }
+    if "xl/styles.xml" in members.values():
+        # This fails if the styles are damaged; calamine would go on, and read dates as numbers.
+        archive.read("xl/styles.xml")
     sheets = {
         sheet.attrib["name"]: members.get(value, "")
         for sheet in book.iterfind("{*}sheets/{*}sheet")

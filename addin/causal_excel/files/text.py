@@ -2,8 +2,10 @@
 
 import csv
 import io
+import locale
 import re
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, TextIO
 
 import pandas as pd
@@ -14,6 +16,14 @@ from causal_excel.cells.grids import building_rows, is_blank
 from causal_excel.cells.layout import header_row
 from causal_excel.cells.spills import plain, plain_column
 
+# A table has too few words to tell the Latin code pages apart (£ in one is Ł in another), so
+# the candidates are the Western one and, as in Excel, this computer's own.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"),
+    *("cp932", "euc-jp", "gb18030", "cp949", "big5"),
+)
+_LOCAL_ONLY = {"cp1250", "cp1254", "cp1257", "cp1258"}
 _SAMPLE = 12_000  # characters, from which the separator is told
 # Excel runs a field that starts so as a formula, even in quotes.
 _FORMULA = r"'*(?:[\t\r]|\s*[=+\-@])"
@@ -27,24 +37,25 @@ def read_rows(
     content: bytes, name: str, encoding: str | None, wanted: Iterable[object]
 ) -> tuple[list[list[str]], str]:
     """The rows of a text file, and the character that separates their fields."""
-    import clevercsv
-
-    text = _decode(content, name, encoding)
-    if not text.strip():
+    if not content.strip():
         raise InputError(f"'{name}' is empty.", "Choose a file with a header row and data.")
-    sample = text if len(text) <= _SAMPLE else text[: text.find("\n", _SAMPLE) + 1 or _SAMPLE]
-    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|")
-    if dialect is None:
+    encoding = encoding or _encoding(content)
+    try:
+        with io.TextIOWrapper(io.BytesIO(content), encoding or "unknown", newline="") as lines:
+            first = lines.readlines(_SAMPLE) or [""]
+            first[0] = first[0].removeprefix("\ufeff")
+            separator = _separator("".join(first), name)
+            rows = _split(chain(first, lines), separator, name)
+    except (LookupError, UnicodeError):
         raise InputError(
-            f"It is unclear what separates the columns of '{name}'.",
-            "Open it in Excel and save it as .xlsx.",
-        )
-    # A file of one column has no separator.
-    separator = dialect.delimiter or "\x1f"
-    rows = _split(text, separator, name)
+            f"'{name}' is not text"
+            + (f" in the encoding '{brief(encoding)}'." if encoding else " in a known encoding."),
+            "Save it from Excel as CSV UTF-8, or name its encoding: --encoding windows-1252.",
+        ) from None
     _refuse_shifted_rows(rows, separator, name, wanted)
-    if "'" in text or '="' in text:
-        rows = [[_unguarded(field) for field in row] for row in rows]
+    if b"'" in content or b"=" in content:
+        for row in rows:
+            row[:] = map(_unguarded, row)
     return rows, separator
 
 
@@ -59,27 +70,29 @@ def write_rows(frame: pd.DataFrame, stream: TextIO, separator: str, line_end: st
     writer.writerows(zip(*columns, strict=True))
 
 
-def _decode(content: bytes, name: str, encoding: str | None) -> str:
-    from charset_normalizer import from_bytes
+def _encoding(content: bytes) -> str | None:
+    import chardet
 
-    if encoding:
-        try:
-            return content.decode(encoding).removeprefix("\ufeff")
-        except (LookupError, ValueError):
-            raise InputError(
-                f"'{name}' cannot be read in the encoding '{brief(encoding)}'.",
-                "Give one such as utf-8 or windows-1252, or leave it out.",
-            ) from None
-    if (match := from_bytes(content).best()) is None:
+    candidates = {*_ENCODINGS, *_LOCAL_ONLY.intersection([locale.getencoding()])}
+    return chardet.detect(
+        content, max_bytes=len(content), include_encodings=candidates, no_match_encoding=None
+    )["encoding"]
+
+
+def _separator(sample: str, name: str) -> str:
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(sample[: 4 * _SAMPLE], delimiters=",;\t|")
+    if dialect is None:
         raise InputError(
-            f"'{name}' is not a text file, or its encoding is unclear.",
-            "Save it from Excel as CSV UTF-8, or add --encoding.",
+            f"It is unclear what separates the columns of '{name}'.",
+            "Open it in Excel and save it as .xlsx.",
         )
-    return str(match)
+    # A file of one column has no separator.
+    return dialect.delimiter or "\x1f"
 
 
-def _split(text: str, separator: str, name: str) -> list[list[str]]:
-    lines = io.StringIO(text, newline="")
+def _split(lines: Iterable[str], separator: str, name: str) -> list[list[str]]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     rows: list[list[str]] = []
     try:

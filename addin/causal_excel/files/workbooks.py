@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -15,7 +16,7 @@ from causal_engine.tables.headers import fold
 from causal_engine.tables.places import brief
 from causal_excel.cells.grids import building_rows
 from causal_excel.files.areas import Area, parse_area
-from causal_excel.files.package import open_package
+from causal_excel.files.package import Merge, open_package
 
 # Stands in a cell whose formula has no stored value; the engine reads it as an error.
 UNCALCULATED = "#UNCALCULATED!"
@@ -59,7 +60,11 @@ class Workbook:
             rows: list[list[Any]] = cells.to_python(
                 skip_empty_area=False, preserve_errors=True, empty_as_none=True
             )
-            _name_errors(rows)
+            kinds = set(map(type, chain.from_iterable(rows)))
+            if calamine.CellError in kinds:
+                _name_errors(rows)
+            if type(None) in kinds:
+                _fill_down(rows, self._merged(sheet))
             if self._package:
                 _mark(rows, self._package.uncalculated(sheet), UNCALCULATED)
         return rows
@@ -81,6 +86,14 @@ class Workbook:
     def list_sheets(sheets: list[str]) -> str:
         """A few sheets' names, for a message."""
         return listing((brief(sheet, 20) for sheet in sheets), most=3)
+
+    def _merged(self, sheet: str) -> list[Merge]:
+        if self._package:
+            return self._package.merged(sheet)
+        try:
+            return self._book.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges
+        except calamine.MergedCellsNotSupported:
+            return []
 
     def _table(self, part: str) -> Area | None:
         if not self._package:
@@ -148,6 +161,14 @@ def _name_errors(rows: list[list[Any]]) -> None:
     for row in rows:
         if calamine.CellError in map(type, row):
             row[:] = [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
+
+
+def _fill_down(rows: list[list[Any]], merged: list[Merge]) -> None:
+    """A product's name merged down its rows belongs to each, but is stored in the first alone."""
+    for (top, left), (bottom, right) in merged:
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
 
 
 def _mark(rows: list[list[Any]], positions: list[tuple[int, int]], text: str) -> None:
