@@ -32,6 +32,7 @@ _OPENING = re.compile(
     r'\s*+(?:strict\s++)?(dag|digraph|graph|pdag|mag|pag)(?:\s++(?:[\w.]++|"[^"]*+"))?\s*+\{',
     re.IGNORECASE,
 )
+_R_CALL = re.compile(r"""(?:[\w.]++\s*+(?:<-|=)\s*+)?dagitty\(\s*+(['"])(.*)\1\s*+\)""", re.DOTALL)
 _LEADING_NAME = re.compile(rf"^[ \t]*+({_WORD}(?:[ ,]++{_WORD})++)(?=\s*(?:\[|{ARROW}))")
 
 
@@ -50,13 +51,17 @@ def direction(arrow: str) -> str:
     return re.sub(r"^-+>$", "->", re.sub(r"^<-+$", "<-", _ARROWS.get(arrow, arrow)))
 
 
-def restore_quotes(line: str) -> str:
-    """Quote the name that opens a cell, as pasting may have taken its quotes for a text qualifier.
+def join_cells(cells: list[str]) -> str:
+    """Text that was pasted down a column.
 
-    >>> restore_quotes('Sense of duty -> "Net income"')
+    A spreadsheet may take the quotes around a line's first name for a text qualifier and drop them.
+
+    >>> join_cells(["dag {", 'Sense of duty -> "Net income"', "}"]).splitlines()[1]
     '"Sense of duty" -> "Net income"'
     """
-    return line if "{" in line else _LEADING_NAME.sub(r'"\1"', line)
+    if _OPENING.match("\n".join(cells)):
+        cells = [cell if "{" in cell else _LEADING_NAME.sub(r'"\1"', cell) for cell in cells]
+    return "\n".join(cells)
 
 
 def read_text(text: str, sketch: Sketch) -> None:
@@ -66,6 +71,8 @@ def read_text(text: str, sketch: Sketch) -> None:
             f"The graph's text is longer than {MOST_CHARACTERS:,} characters, which is the limit.",
             "Check that the graph, and not the data, was given.",
         )
+    if call := _R_CALL.fullmatch(text.strip()):
+        text = call[2]
     if opening := _OPENING.match(text):
         if opening[1].casefold() in ("pdag", "mag", "pag"):
             raise InputError(
@@ -73,7 +80,7 @@ def read_text(text: str, sketch: Sketch) -> None:
                 "Draw it as a dag.",
             )
         text = "\n" * opening[0].count("\n") + "{" + text[opening.end() :]
-    _Parser(_tokens(text), sketch).statements(depth=0)
+    _Parser(_tokens(text), sketch, top=1 if opening else 0).statements(depth=0)
 
 
 def _tokens(text: str) -> Iterator[_Token]:
@@ -88,8 +95,9 @@ def _tokens(text: str) -> Iterator[_Token]:
 
 
 class _Parser:
-    def __init__(self, tokens: Iterator[_Token], sketch: Sketch) -> None:
+    def __init__(self, tokens: Iterator[_Token], sketch: Sketch, top: int) -> None:
         self.tokens = tokens
+        self.top = top  # the depth of braces at which the graph's own statements stand
         self.sketch = sketch
         self.next = next(tokens)
 
@@ -115,19 +123,31 @@ class _Parser:
         if depth > _DEEPEST:
             raise InputError("The graph has too many braces inside braces.", "Write it flat.")
         met: set[str] = set()
+        after_comma = False
         while not self.take("}" if depth else "end"):
             if self.next.kind == "end":
                 self.expect("a closing }", "}")
-            if not self.take(";", ","):
-                met |= self.statement(depth)
+            if self.take(";"):
+                continue
+            line = self.next.line
+            names, bare = self.statement(depth)
+            met |= names
+            before_comma = bool(self.take(","))
+            if bare and depth <= self.top and (after_comma or before_comma):
+                raise InputError(
+                    f"Line {line} of the graph lists names with commas, which could lose an arrow.",
+                    'Put several names in braces, as in {A B} -> C, and a name with a comma in "".',
+                )
+            after_comma = before_comma and self.next.line == line
         return met
 
-    def statement(self, depth: int) -> set[str]:
+    def statement(self, depth: int) -> tuple[set[str], bool]:
+        """The variables in one statement, and whether it is nothing but a name."""
         left = self.group(depth)
         if self.take("="):
             # A setting of the drawing, such as bb="0,0,1,1".
             self.expect("a value", "word", "quoted")
-            return set()
+            return set(), False
         met = {self.sketch.variable(name) for name in left}
         linked = False
         while arrow := self.take("arrow"):
@@ -145,7 +165,7 @@ class _Parser:
             )
         for name in () if linked else left:
             _mark(self.sketch, name, attributes)
-        return met
+        return met, not linked and not attributes
 
     def group(self, depth: int) -> list[str]:
         """One name, or all the names inside braces."""
@@ -176,7 +196,7 @@ def _mark(sketch: Sketch, name: str, attributes: list[str]) -> None:
             raise InputError(
                 f"The graph marks '{brief(name)}' as selected, and no set of features is offered "
                 "for rows picked in that way.",
-                "Remove the mark and list it among the features, to see if picking by it does harm.",
+                "Remove the mark and list it as a feature, to see if picking by it does harm.",
                 name,
             )
         if attribute in _MARKS:

@@ -1,5 +1,6 @@
 """A causal graph, checked, with its variables matched to names and to columns."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -35,7 +36,9 @@ def key(name: object) -> str:
 
 def nearest(name: str, names: Iterable[str], likeness: float = 0.6) -> str | None:
     """The one of `names` of which `name` may be a misspelling."""
-    spellings = {key(other): other for other in names}
+    # Numbered names, such as x1 and x11, look alike and are not.
+    digits = re.findall(r"\d+", name)
+    spellings = {key(other): other for other in names if re.findall(r"\d+", other) == digits}
     close = get_close_matches(key(name), spellings, n=1, cutoff=likeness)
     return spellings[close[0]] if close else None
 
@@ -207,6 +210,6 @@ def _refuse_cycle(dag: "nx.DiGraph[str]") -> None:
         steps += ["->", name]
     raise InputError(
         f"The graph has a cycle: {chain(steps, 130)}.",
-        "Remove an arrow, or split a variable by time, such as last week's and this week's.",
+        "Remove an arrow, write <-> for a hidden common cause, or split a variable by time.",
         cause,
     )

@@ -18,7 +18,7 @@ from causal_engine.tables.places import brief
 # once in a hundred, and if it is large enough to matter: with many rows, any graph fails slightly.
 _CHANCE = 0.01
 _MATTERS = 0.05
-_MOST_IN_A_FIT = 100
+_MOST_IN_A_FIT = 50
 MOST_PAIRS = 5_000
 
 
@@ -91,8 +91,8 @@ def contradictions(
     strength, worst = failed[int(np.argmax([strength for strength, _ in failed]))]
     given = f" given {quoted(worst.given, 35)}" if worst.given else ""
     message = (
-        f"The graph has '{brief(worst.a, 22)}' and '{brief(worst.b, 22)}' unrelated{given}, but their "
-        f"correlation is {strength:.2f} in size, so its verdict may be wrong."
+        f"The graph has '{brief(worst.a, 22)}' and '{brief(worst.b, 22)}' unrelated{given}, "
+        f"but their correlation is {strength:.2f} in size, so its verdict may be wrong."
     )
     remedy = f"Look for a missing arrow ({len(failed)} of {len(claims)} tests fail)."
     return [Finding("warning", worst.a, message, remedy)]

@@ -12,6 +12,7 @@ from causal_engine.graphs.graph import Graph, spell
 from causal_engine.graphs.reading import read_graph
 from causal_engine.graphs.separation import Arrows, Separation, open_path
 from causal_engine.options import choose
+from causal_engine.tables.headers import find_column, split_names
 from causal_engine.tables.places import brief
 
 Effect = Literal["total", "direct"]
@@ -83,6 +84,9 @@ def ask(
     hidden = {graph.need(name, "unobserved variable") for name in listed(latent, graph)}
     graph = replace(graph, latent=graph.latent | hidden)
     cause, result = _end(graph, treatment, "treatment"), _end(graph, outcome, "outcome")
+    if data is not None:
+        find_column(data, cause, "treatment")
+        find_column(data, result, "outcome")
     if cause == result:
         raise InputError(
             f"'{brief(cause)}' is both the treatment and the outcome.",
@@ -94,9 +98,9 @@ def ask(
 
 def listed(names: object, graph: Graph) -> list[str]:
     """Names from a list or from comma-separated text, without blanks and repeats."""
-    if isinstance(names, str) and graph.find(names) is None:
-        names = names.split(",")
-    if isinstance(names, str) or not isinstance(names, Iterable):
+    if isinstance(names, str):
+        names = split_names(names, pd.DataFrame(columns=[*graph.variables, *graph.others]))
+    if not isinstance(names, Iterable):
         names = [names]
     return list(dict.fromkeys(spell(name) for name in names if name is not None and spell(name)))
 

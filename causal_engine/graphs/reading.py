@@ -8,10 +8,11 @@ import networkx as nx
 import pandas as pd
 
 from causal_engine.findings import InputError
-from causal_engine.graphs.dagitty import ARROW, direction, read_text, restore_quotes
+from causal_engine.graphs.dagitty import ARROW, direction, join_cells, read_text
 from causal_engine.graphs.graph import Graph, Sketch, key, spell
+from causal_engine.graphs.wording import quoted
 from causal_engine.tables.distinct import is_error
-from causal_engine.tables.places import brief
+from causal_engine.tables.places import SOURCE, brief
 
 _CAUSE = {"cause", "causes", "from", "source", "parent", "tail"}
 _EFFECT = {"effect", "effects", "to", "target", "child", "head"}
@@ -63,12 +64,18 @@ def _frame_rows(frame: pd.DataFrame) -> dict[int, list[str]]:
     if list(frame.columns) == list(range(frame.shape[1])):
         return rows
     headers = [spell(header) for header in frame.columns]
+    is_text = any(re.search(rf"[{{\[]|{ARROW}", header) for header in headers)
+    if is_text or _header_arrow(headers) or not rows:
+        return _rows([headers, *body])
     names = {key(_UNOBSERVED.sub("", cell)) for row in rows.values() for cell in row}
-    belongs = any(
-        key(_UNOBSERVED.sub("", header)) in names or re.search(rf"[{{\[]|{ARROW}", header)
-        for header in headers
-    )
-    return _rows([headers, *body]) if belongs or _header_arrow(headers) or not rows else rows
+    if names.isdisjoint(map(key, headers)):
+        return rows
+    if SOURCE not in frame.attrs:
+        raise InputError(
+            f"The graph's headers, {quoted(headers, 80)}, could be headers or its first arrow.",
+            "Head the columns cause and effect.",
+        )
+    return _rows([headers, *body])
 
 
 def _text(cell: object, number: int) -> str:
@@ -95,20 +102,19 @@ def _header_arrow(row: list[str]) -> str | None:
 
 def _read_rows(rows: dict[int, list[str]], sketch: Sketch) -> None:
     if all(len(row) == 1 for row in rows.values()):
-        lines = [rows.get(number, [""])[0] for number in range(1, max(rows, default=0) + 1)]
-        read_text(
-            "\n".join(line if "\n" in line else restore_quotes(line) for line in lines), sketch
-        )
+        cells = [rows.get(number, [""])[0] for number in range(1, max(rows, default=0) + 1)]
+        read_text(join_cells(cells), sketch)
         return
     first = next(number for number, row in rows.items() if len(row) > 1)
     header = _header_arrow(rows[first])
     for number, row in rows.items():
-        if len(row) == 1 and re.search(ARROW, row[0]):
-            read_text(row[0], sketch)
-        elif len(row) == 1 and _UNOBSERVED.search(row[0]):
+        if len(row) == 1 and _UNOBSERVED.search(row[0]) and not re.search(ARROW, row[0]):
             _variable(row[0], sketch)
-        elif not header or number > first:
-            # What comes before a header row is a title.
+        elif header and number <= first:
+            continue  # the header row, or a title above it
+        elif len(row) == 1 and re.search(ARROW, row[0]):
+            read_text(row[0], sketch)
+        else:
             _read_arrow(row, number, header or "->", sketch)
 
 

@@ -26,16 +26,20 @@ def guard(
     outcome: object,
     features: object,
     data: pd.DataFrame,
+    by: object = None,
     unit: object = None,
 ) -> tuple[Finding, ...]:
     """Stop a fit whose features the graph rules out, with the set to use instead.
 
     A variable that has no column in `data` counts as unobserved. The findings name features that
-    the graph lacks, and what the graph implies that the data contradicts. `unit` is the header of
-    a customer or store that repeats.
+    the graph lacks, and what the graph implies that the data contradicts. `by` is the header of the
+    items that are fitted apart, which holds it fixed, and `unit` that of a customer or store that
+    repeats.
     """
     question = ask(graph, treatment, outcome, data=data)
     names = listed(features, question.graph)
+    if by is not None and (item := question.graph.find(by)) is not None:
+        names.append(item)
     findings = judge(question, names)
     if findings and (first := findings[0]).severity == "error":
         raise InputError(first.message, first.remedy, first.column)
@@ -102,7 +106,7 @@ def _why_open(question: Question, path: list[str], given: Set[str]) -> tuple[str
             opener = in_order(question.biasing.below([name]) & given)[0]
             return (
                 opener,
-                f"'{brief(opener)}' follows a collider, so it opens a false path: {shown}.",
+                f"'{brief(opener)}' follows a collider and opens a false path: {shown}.",
             )
     missing = next((name for name in path if name in question.allowed), question.treatment)
     return missing, f"The features leave a path open that distorts the effect: {shown}."

@@ -84,15 +84,15 @@ def _words(column: pd.Series) -> tuple[_Words, Bools]:
         for value, text in zip(found.values, texts, strict=True)
     ]
     _refuse_rounded(column, found.spread(rounded, False, bool))
-    filled = found.spread([not is_missing(text) for text in texts], False, bool)
+    filled = found.spread([not is_missing(value) for value in found.values], False, bool)
     return found.spread(list(map(_word, texts)), 0, np.uint64), filled
 
 
 def _refuse_rounded(column: pd.Series, rounded: Bools) -> None:
     if rounded.any():
+        cells = name_cells(column, rounded, most=1)
         raise InputError(
-            f"Some IDs are numbers too long to keep all their digits ({name_cells(column, rounded, 1)}), "
-            "so they could change sides.",
+            f"Some IDs are numbers too long to keep their digits ({cells}), and may change sides.",
             "Import the IDs again, as text.",
             str(column.name or ""),
         )

@@ -94,11 +94,11 @@ def _needed(test: _Test, wanted: float) -> list[_Row]:
     least = _first(lambda count: test.power(count) >= wanted, _MOST_CUSTOMERS)
     if least is None:
         raise InputError(
-            f"No test of under {_MOST_CUSTOMERS:,} customers can find an effect of {test.effect:g}.",
+            f"No test of any real size can find an effect of {test.effect:g}.",
             "Check that the effect is in the outcome's units.",
         )
     held, offered = (math.ceil(round(size, 6)) for size in test.groups(least))
-    chance = f"For a chance of {wanted:.0%} to find an effect of {test.effect:g}"
+    chance = f"For a chance of {100 * wanted:g}% to find an effect of {test.effect:g}"
     return [
         (
             "customers needed",
