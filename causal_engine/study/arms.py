@@ -36,7 +36,8 @@ def read_arms(
             )
         return _split(selection, column, number("threshold", threshold))
     codes, names = labels(column)
-    if spelling(control) in _BLANK_NAMES and _position(names, control) is None:
+    blank_is_control = control is not None and spelling(control) in _BLANK_NAMES
+    if blank_is_control and _position(names, control) is None:
         codes = np.where((codes < 0) & ~errors(column), len(names), codes)
         names = (*names, control)
     has_blanks = bool((codes[selection.used] < 0).any())

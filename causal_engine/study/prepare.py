@@ -187,7 +187,7 @@ class _Table:
         if self.ask_about_repeats:
             findings += refuse_repeats(study, treatment[rows], item[rows], self.headers.values())
         if graph is not None:
-            findings += self._verdict(graph)
+            findings += self._verdict(graph, reads)
         elif not reads and not randomised:
             message = (
                 f"There are no features, so the result is an effect only if '{self.treatment}' "
@@ -206,19 +206,20 @@ class _Table:
                 header,
             )
 
-    def _verdict(self, graph: Any) -> tuple[Finding, ...]:
+    def _verdict(self, graph: Any, reads: list[Read]) -> tuple[Finding, ...]:
         # networkx is slow to import, and most fits have no graph.
         from causal_engine.graphs import guard
 
-        # Fitting each item apart adjusts for the item.
-        adjusted = [str(column.name) for column in self.named]
-        adjusted += [h for role, h in self.headers.items() if role == "item" and h not in adjusted]
+        # A column left out as an ID adjusts for nothing; a constant one is held fixed already.
+        kept = {feature.header for feature, _ in reads}
+        adjusted = [str(c.name) for c in self.named if str(c.name) in kept or not c.is_unique]
         return guard(
             graph,
             treatment=self.treatment,
             outcome=self.headers["outcome"],
             features=adjusted,
             data=self.data,
+            by=self.headers.get("item"),
             unit=self.headers.get("unit"),
         )
 

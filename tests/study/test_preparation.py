@@ -159,7 +159,7 @@ def test_new_rows_are_encoded_as_the_fitted_ones_were():
     assert np.array_equal(x[study.rows], study.x)
     assert set(notes) == {""}
     weekday = study.features.names.index("day (weekday)")
-    assert np.array_equal(x[:, weekday], data.day.dt.weekday)
+    assert np.array_equal(x[:, weekday], data.day.dt.day_of_week)
 
 
 @pytest.mark.parametrize(
