@@ -17,12 +17,17 @@ class Design:
 
     source: Ints  # the feature behind each column
     level: Floats  # the category that a column marks; NaN for a number, -1 for "is blank"
+    floor: Floats  # for a column of logarithms, what it measures from; otherwise NaN
     centre: Floats
     scale: Floats
 
+    def unscaled(self, x: Floats) -> Floats:
+        """The columns in their own units, with NaN for a blank number."""
+        return _raw_columns(x, self.source, self.level, self.floor)
+
     def matrix(self, x: Floats) -> Floats:
         """The columns for these rows. A blank number counts as the average."""
-        columns = _raw_columns(x, self.source, self.level)
+        columns = self.unscaled(x)
         columns -= self.centre
         columns /= self.scale
         columns[np.isnan(columns)] = 0.0
@@ -30,18 +35,25 @@ class Design:
         return np.clip(columns, -bound, bound, out=columns)
 
 
-def learn_design(x: Floats, categorical: Bools) -> Design:
-    """Choose and scale the columns. No outcome is read, so all folds can share the result."""
+def learn_design(x: Floats, categorical: Bools, *, logs: bool = False) -> Design:
+    """Choose and scale the columns. No outcome is read, so all folds can share the result.
+
+    With `logs`, a skewed number such as past spend also gets a column on a logarithmic scale.
+    """
     x = x[:: max(1, len(x) // _SAMPLE)]
     pairs = [(j, level) for j in range(x.shape[1]) for level in _levels(x[:, j], categorical[j])]
-    source = np.array([j for j, _ in pairs], dtype=np.intp)
-    level = np.array([level for _, level in pairs], dtype=np.float64)
-    columns = _raw_columns(x, source, level)
+    triples = [(j, level, np.nan) for j, level in pairs]
+    if logs:
+        floors = ((j, _log_floor(x[:, j])) for j, level in pairs if np.isnan(level))
+        triples += [(j, np.nan, floor) for j, floor in floors if not np.isnan(floor)]
+    sources, level, floor = np.array(triples, dtype=np.float64).reshape(-1, 3).T
+    source = sources.astype(np.intp)
+    columns = _raw_columns(x, source, level, floor)
     centre, scale = np.nanmean(columns, axis=0), np.nanstd(columns, axis=0)
     # A rare yes/no column keeps a modest scale, or ridge would hardly shrink it.
     two_valued = np.all((columns == columns.min(axis=0)) | (columns == columns.max(axis=0)), axis=0)
     scale = np.where(two_valued, np.ptp(columns, axis=0) / 2, scale)
-    return Design(source, level, centre, scale)
+    return Design(source, level, floor, centre, scale)
 
 
 def _levels(values: Floats, categorical: bool) -> list[float]:
@@ -57,8 +69,18 @@ def _levels(values: Floats, categorical: bool) -> list[float]:
     return [*map(float, np.sort(common)), *blanks]
 
 
-def _raw_columns(x: Floats, source: Ints, level: Floats) -> Floats:
-    columns = np.take(x, source, axis=1)
+def _log_floor(values: Floats) -> float:
+    """A point a little below the lowest value, if the values have a long upper tail."""
+    lowest, low, middle, high = np.nanquantile(values, [0, 0.02, 0.5, 0.98])
+    if high - middle <= 2.5 * (middle - low) or len(np.unique(values)) < 12:
+        return np.nan
+    return float(lowest - 0.1 * (np.median(values[values > lowest]) - lowest))
+
+
+def _raw_columns(x: Floats, source: Ints, level: Floats, floor: Floats) -> Floats:
+    columns = x[:, source]
     marks = np.flatnonzero(~np.isnan(level))
     columns[:, marks] = np.nan_to_num(columns[:, marks], nan=-1.0) == level[marks]
+    for j in np.flatnonzero(~np.isnan(floor)):
+        columns[:, j] = np.log(np.maximum(columns[:, j] - floor[j], np.finfo(np.float64).tiny))
     return columns

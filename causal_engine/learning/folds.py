@@ -1,8 +1,18 @@
 """Seeded folds that keep a unit's rows together."""
 
+from numbers import Real
+
 import numpy as np
 
 from causal_engine.arrays import Ints
+from causal_engine.findings import InputError
+
+
+def checked_seed(seed: object) -> int:
+    """The seed as an int; a cell delivers it as a float."""
+    if isinstance(seed, Real) and 0 <= float(seed) < 2**63 and float(seed).is_integer():
+        return int(float(seed))
+    raise InputError(f"The option seed must be a whole number, 0 or more, not '{seed}'.")
 
 
 def deal_folds(

@@ -66,3 +66,10 @@ def mean_of(values: Floats, units: Ints | None = None, weights: Floats | None = 
     weights = np.ones(len(values)) if weights is None else weights
     mean = float(np.average(values, weights=weights))
     return from_influence(mean, weights * (values - mean) / weights.sum(), units)
+
+
+def design_effect(influence: Floats, units: Ints | None) -> float:
+    """How many times more variance a sum has because a unit's rows err alike; at least 1."""
+    if units is None or not influence.any():
+        return 1.0
+    return max(1.0, float((unit_sums(influence, units) ** 2).sum() / (influence**2).sum()))

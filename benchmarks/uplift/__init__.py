@@ -1,0 +1,1 @@
+"""Accuracy, coverage and speed of uplift, beside EconML and CausalML."""

@@ -1,0 +1,121 @@
+"""Cross-fitting that leaves out two folds at a time, so that even a blend's weights are held out.
+
+With one fold left out, the weights for a fold would come from other folds' predictions, by models
+that had seen it. That leak flatters a ranking. Leaving out every pair gives each fold a whole view
+of the data that none of its outcomes touched, and a row's own score is an average of models.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+
+from causal_engine.arrays import Bools, Floats, Ints
+from causal_engine.learning.regression import take_rows
+from causal_engine.learning.threads import in_parallel
+
+_BLOCK = 65_536
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Features in the two forms that learners read."""
+
+    x: Floats  # as trees take them
+    columns: Floats  # dense and standardised
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def take(self, rows: Ints) -> "Rows":
+        """Some of the rows."""
+        return Rows(self.x.take(rows, axis=0), take_rows(self.columns, rows))
+
+
+class Model(Protocol):
+    """Anything fitted."""
+
+    def predict(self, rows: Rows, /) -> Floats:
+        """One or several values for each row."""
+
+
+Fitted = TypeVar("Fitted", bound=Model, covariant=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """Which fold each row is in."""
+
+    of: Ints
+    count: int
+    seed: int
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        """The folds that each model leaves out."""
+        return list(combinations(range(self.count), 2))
+
+    def own(self, views: Floats) -> Floats:
+        """Each row's value in its own fold's view: its held-out prediction."""
+        return views[self.of, np.arange(len(self.of))]
+
+    def by_view(self, constants: Floats) -> Floats:
+        """The views that models would give if each predicted one of these constants."""
+        table = np.zeros((self.count, self.count, *constants.shape[1:]))
+        for (j, k), constant in zip(self.pairs, constants, strict=True):
+            table[j, k] = table[k, j] = constant
+        table[np.diag_indices(self.count)] = table.sum(axis=0) / (self.count - 1)
+        return table.take(self.of, axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Committee(Generic[Fitted]):
+    """The models of a cross-fit."""
+
+    members: tuple[Fitted, ...]
+
+    def each(self, rows: Rows) -> Floats:
+        """Every member's predictions, stacked."""
+        return np.array(list(in_parallel(lambda member: member.predict(rows), self.members)))
+
+    def predict(self, rows: Rows) -> Floats:
+        """The members' average."""
+        average: Floats = self.each(rows).mean(axis=0)
+        return average
+
+
+def cross_fit(
+    learn: Callable[[Ints, int], Fitted],
+    rows: Rows,
+    folds: Folds,
+    eligible: Bools,
+    report: Callable[[float], None],
+) -> tuple[Committee[Fitted], Floats]:
+    """Fit `learn(training rows, seed)` without each pair of folds; return models and views.
+
+    View k predicts every row by models that saw neither that row nor fold k.
+    """
+    members = [np.flatnonzero(folds.of == k) for k in range(folds.count)]
+
+    def fit(pair: tuple[int, int]) -> tuple[Fitted, list[Floats]]:
+        training = eligible & (folds.of != pair[0]) & (folds.of != pair[1])
+        model = learn(np.flatnonzero(training), folds.seed + folds.pairs.index(pair) + 1)
+        return model, [_in_blocks(model, rows, members[k]) for k in pair]
+
+    fits = []
+    for done in in_parallel(fit, folds.pairs):
+        fits.append(done)
+        report(len(fits) / len(folds.pairs))
+    views = np.zeros((folds.count, len(rows), *fits[0][1][0].shape[1:]))
+    for (j, k), (_, (on_j, on_k)) in zip(folds.pairs, fits, strict=True):
+        for view, fold, predicted in ((k, j, on_j), (j, k, on_k)):
+            views[view, members[fold]] = predicted
+            views[fold, members[fold]] += predicted / (folds.count - 1)
+    return Committee(tuple(model for model, _ in fits)), views
+
+
+def _in_blocks(model: Model, rows: Rows, wanted: Ints) -> Floats:
+    blocks = np.array_split(wanted, len(wanted) // _BLOCK + 1)
+    return np.concatenate([model.predict(rows.take(block)) for block in blocks])

@@ -1,0 +1,31 @@
+"""The weighted least-squares problem that the learners on dense columns solve."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_engine.arrays import Floats, Ints
+from causal_engine.learning.inference import design_effect
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """Predict `target` from `columns`. Rows of one unit may err alike."""
+
+    columns: Floats
+    target: Floats
+    weights: Floats
+    units: Ints | None = None
+
+    def noise(self, residual: Floats, used: float = 1.0) -> float:
+        """The variance of a row of weight 1, after `used` parameters, allowing for units."""
+        weighted = self.weights * residual
+        variance = float(weighted @ residual) / max(len(residual) - used, 1.0)
+        # An exact fit must not make every rounding error look significant.
+        least = 1e-12 * float(self.weights @ self.target**2) / len(residual) + 1e-100
+        return max(variance * design_effect(weighted, self.units), least)
+
+
+def take_rows(columns: Floats, rows: Ints) -> Floats:
+    """Those rows, with each column contiguous, since these learners read by column."""
+    return np.take(columns.T, rows, axis=1).T

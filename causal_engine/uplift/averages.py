@@ -1,0 +1,87 @@
+"""Doubly robust average effects: right if either the outcome model or the chances are."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from causal_engine.arrays import Floats, Ints
+from causal_engine.learning.inference import Estimate, from_influence
+from causal_engine.study import ArmStudy
+from causal_engine.uplift.overlap import Overlap, Population
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What the held-out models say of the fitted rows, in the outcome's own unit."""
+
+    study: ArmStudy
+    overlap: Overlap
+    expected: Floats  # a column an arm
+
+    def comparison(self, arm: int, population: Population = "all") -> "Comparison":
+        """An arm against the control."""
+        study = self.study
+        members = np.ones(len(study.y)) if population == "all" else (study.arm == arm) * 1.0
+        residual = study.y - self.expected[np.arange(len(study.y)), study.arm]
+        control, gap = self.expected[:, 0], self.expected[:, arm] - self.expected[:, 0]
+        rows = np.flatnonzero(self.overlap.comparable(arm, population))
+        weights = self.overlap.weights(arm, population)
+        return Comparison(
+            rows, members, *weights, control, gap, residual, study.units, study.yes_no
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The ingredients of one arm's effect, with a value for each fitted row."""
+
+    comparable: Ints  # the rows that have counterparts
+    members: Floats  # 1 for the rows of the population
+    treated: Floats  # weights; 0 outside the arm
+    untreated: Floats  # weights; 0 outside the control
+    control: Floats
+    gap: Floats
+    residual: Floats
+    units: Ints | None
+    yes_no: bool
+
+    def effect(self, rows: Ints | None = None) -> Estimate:
+        """The average effect on these rows, which must hold some of each side."""
+        rows = self.comparable if rows is None else rows
+        residual = self.residual[rows]
+        gap, on_gap = _mean(self.gap[rows], self.members[rows])
+        up, on_up = _mean(residual, self.treated[rows])
+        down, on_down = _mean(residual, self.untreated[rows])
+        units = None if self.units is None else self.units[rows]
+        estimate = from_influence(gap + up - down, on_gap + on_up - on_down, units)
+        if not self.yes_no:
+            return estimate
+        # An arm with no conversions shows no spread, so allow for one that nearly happened.
+        unseen = sum(
+            1 / (np.count_nonzero(w[rows]) + 2) ** 2 for w in (self.treated, self.untreated)
+        )
+        value = min(max(estimate.value, -1.0), 1.0)
+        return replace(estimate, value=value, se=float(np.sqrt(estimate.se**2 + unseen)))
+
+    def baseline(self, rows: Ints) -> float:
+        """What these rows' outcome would have averaged under the control."""
+        modelled = _mean(self.control[rows], self.members[rows])[0]
+        return modelled + _mean(self.residual[rows], self.untreated[rows])[0]
+
+    def scores(self) -> Floats:
+        """A noisy but unbiased effect for each row. The comparable rows' mean is `effect()`."""
+        up, down = (w / w[self.comparable].mean() for w in (self.treated, self.untreated))
+        scores: Floats = self.gap + (up - down) * self.residual
+        return scores
+
+    def fewest(self, rows: Ints) -> int:
+        """The number of rows, or units, on the thinner side."""
+        sides = (rows[weights[rows] > 0] for weights in (self.treated, self.untreated))
+        return min(len(s if self.units is None else np.unique(self.units[s])) for s in sides)
+
+
+def _mean(values: Floats, weights: Floats) -> tuple[float, Floats]:
+    """A weighted mean, and each row's part in its error."""
+    share = weights / weights.sum()
+    mean = float(share @ values)
+    return mean, share * (values - mean)

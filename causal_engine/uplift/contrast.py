@@ -1,0 +1,112 @@
+"""One arm against the control as a regression whose fitted values are the effect.
+
+With the expected outcome taken from the outcome, and the chance of the arm from the arm, what is
+left of the one is the effect times what is left of the other (Robinson; Nie and Wager).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_engine.arrays import Bools, Floats, Ints
+from causal_engine.learning.crossfit import Rows
+from causal_engine.learning.inference import Estimate, mean_of
+from causal_engine.learning.regression import Regression
+from causal_engine.learning.shrinkage import Link, Shrunk, fit_shrunk
+from causal_engine.uplift.averages import Evidence
+from causal_engine.uplift.sample import Sample, thinned
+
+_REFERENCE_ROWS = 2_000
+_NOISE_ROWS = 10_000
+_NOISE_RANGE = 3.0  # how far one row's noise may be put from the usual, either way
+POWER = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What the outcome model adds to a row's features: its usual outcome, and its noise.
+
+    Many effects grow with the usual outcome. It mixes both arms, since the errors of the control's
+    outcome alone would be errors of the effect too, and would pass for a signal.
+    """
+
+    mix: Floats  # a weight an arm
+    centre: float
+    spread: float
+
+    def extend(self, rows: Rows, expected: Floats) -> Rows:
+        """The rows with the usual outcome, standardised, as one more column."""
+        usual = (expected @ self.mix - self.centre) / self.spread
+        return Rows(rows.x, np.vstack([rows.columns.T, np.clip(usual, -8, 8)]).T)
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """The regression, with a value for every fitted row, in standardised units of outcome."""
+
+    sample: Sample
+    arm: int
+    eligible: Bools  # in the arm or the control
+    chance: Floats  # of the arm rather than the control
+    target: Floats
+    weights: Floats  # 0 where not eligible
+    context: Context
+    rows: Rows  # extended by the context
+    noise: Shrunk
+    precision: Floats
+
+    @property
+    def reference(self) -> tuple[Ints, Floats]:
+        """Rows, and their shares, on which to measure a model's level."""
+        rows = thinned(np.arange(len(self.target)), _REFERENCE_ROWS)
+        shares = self.chance[rows] * (1 - self.chance[rows])
+        return rows, shares / shares.sum()
+
+    def regression(self, rows: Ints) -> Regression:
+        """The problem on some of the eligible rows."""
+        weights = self.weights[rows] * self.precision[rows]
+        return Regression(
+            self.rows.take(rows).columns, self.target[rows], weights, self.sample.units(rows)
+        )
+
+    def level(self, shape: Floats) -> Estimate:
+        """The constant that best completes a shape."""
+        rows = np.flatnonzero(self.eligible)
+        return mean_of((self.target - shape)[rows], self.sample.units(rows), self.weights[rows])
+
+
+def relative_noise(noise: Shrunk, rows: Rows) -> Floats:
+    """Each row's standard deviation over the usual one."""
+    bound = np.log(_NOISE_RANGE)
+    return np.exp(np.clip(noise.predict(rows.columns), -bound, bound))
+
+
+def contrast_for(sample: Sample, evidence: Evidence, arm: int) -> Contrast:
+    """Take the held-out outcome and chances out of one arm and the control."""
+    eligible, overlap = sample.pair(arm), evidence.overlap
+    chance = overlap.chance(arm) / (overlap.chance(arm) + overlap.chance(0))
+    expected = evidence.expected / sample.scale
+    surprise = (sample.study.arm == arm) - chance
+    residual = sample.y - expected[:, 0] - chance * (expected[:, arm] - expected[:, 0])
+    mix = overlap.shares * np.isin(np.arange(sample.arms), [0, arm])
+    usual = expected @ mix
+    context = Context(mix, float(usual.mean()), float(usual.std()) + 1e-9)
+    rows = context.extend(sample.rows, expected)
+    some = thinned(np.flatnonzero(eligible), _NOISE_ROWS)
+    size = np.abs(sample.y[some] - expected[some, sample.study.arm[some]])
+    noise = _learn_noise(
+        Regression(rows.take(some).columns, size, np.ones(len(some)), sample.units(some))
+    )
+    precision = relative_noise(noise, rows) ** -POWER
+    weights = eligible * surprise**2
+    return Contrast(
+        sample, arm, eligible, chance, residual / surprise, weights, context, rows, noise, precision
+    )
+
+
+def _learn_noise(task: Regression) -> Shrunk:
+    """A log-linear model of the size of the errors, relative to their mean size."""
+    relative = (task.target + 1e-12) / (task.target.mean() + 1e-12)
+    groups = np.arange(task.columns.shape[1]) // (task.columns.shape[1] - 1)
+    task = Regression(task.columns, relative, task.weights, task.units)
+    return fit_shrunk(task, groups, Link("log", 1.0, 1e3))

@@ -1,0 +1,100 @@
+"""Fitting uplift, and checking a study without fitting it."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.findings import Finding
+from causal_engine.learning.folds import checked_seed
+from causal_engine.learning.threads import repeatable_algebra
+from causal_engine.options import choose
+from causal_engine.progress import Progress, portion, silent
+from causal_engine.study import ArmStudy, prepare_arms
+from causal_engine.uplift.guards import examine
+from causal_engine.uplift.meta import check_base
+from causal_engine.uplift.model import GOALS, UpliftModel
+from causal_engine.uplift.sample import draw_sample
+from causal_engine.uplift.scoring import Scorer
+from causal_engine.uplift.stages import LEARNERS, gather_evidence, learn_effect
+
+
+def fit_uplift(
+    data: pd.DataFrame,
+    *,
+    outcome: str,
+    treatment: str,
+    features: Iterable[str] | str,
+    control: Hashable = None,
+    learner: str = "auto",
+    base: Any = None,
+    goal: str = "raise",
+    randomised: bool = False,
+    unit: str | None = None,
+    graph: Any = None,
+    blanks: str | None = None,
+    threshold: float | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> UpliftModel:
+    """Learn what each arm of `treatment` does to `outcome`, on average and for each row.
+
+    `features` must have been known before the treatment. `learner` is "auto", or a plain "s", "t",
+    "x", "r" or "dr" on LightGBM or on the scikit-learn regressor `base`. `goal` says whether to
+    "raise" or "lower" the outcome. `unit` names a customer or store that repeats, and `threshold`
+    splits a numeric treatment in two.
+
+    >>> rng = np.random.default_rng(0)
+    >>> data = pd.DataFrame({"age": rng.normal(40, 10, 600), "coupon": rng.integers(0, 2, 600)})
+    >>> data["spend"] = data.age + 2 * data.coupon + rng.normal(size=600)
+    >>> model = fit_uplift(data, outcome="spend", treatment="coupon", features=["age"])
+    >>> round(model.effects().loc[1, "effect"].item())
+    2
+    """
+    chosen, aim = choose("learner", learner, LEARNERS), choose("goal", goal, GOALS)
+    seed = checked_seed(seed)
+    check_base(base, chosen)
+    progress("Reading the data", 0.0)
+    study = prepare_arms(
+        data,
+        outcome=outcome,
+        treatment=treatment,
+        features=features,
+        control=control,
+        randomised=randomised,
+        unit=unit,
+        graph=graph,
+        blanks=blanks,
+        threshold=threshold,
+    )
+    with repeatable_algebra():
+        sample = draw_sample(study, seed)
+        chances, overlap, findings = examine(sample, portion(progress, 0.05, 0.25))
+        outcomes, evidence = gather_evidence(sample, overlap, portion(progress, 0.25, 0.65))
+        learnt = [
+            learn_effect(sample, outcomes, evidence, arm, chosen, base, step)
+            for arm, step in sample.each_arm(portion(progress, 0.65, 1.0))
+        ]
+    effects, held_out = zip(*learnt, strict=True)
+    progress("Done", 1.0)
+    scorer = Scorer(
+        sample.design, sample.scale, sample.folds.count, outcomes.blend, chances, effects
+    )
+    return UpliftModel(
+        study,
+        chosen,
+        aim,
+        (*study.findings, *findings),
+        seed,
+        base,
+        evidence,
+        scorer,
+        np.column_stack(held_out),
+    )
+
+
+def diagnose(study: ArmStudy) -> tuple[Finding, ...]:
+    """What a fit would say about overlap, thin arms and features; it raises what a fit would."""
+    with repeatable_algebra():
+        return examine(draw_sample(study, 0), silent)[2]

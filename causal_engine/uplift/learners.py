@@ -1,0 +1,53 @@
+"""Every learner side by side, on the same folds and the same held-out scores."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.arrays import Floats
+from causal_engine.learning.inference import mean_of
+from causal_engine.progress import silent
+from causal_engine.uplift.averages import Evidence
+from causal_engine.uplift.contrast import contrast_for
+from causal_engine.uplift.gains import Ranking
+from causal_engine.uplift.nuisance import fit_outcomes
+from causal_engine.uplift.sample import draw_sample
+from causal_engine.uplift.stages import LEARNERS, Learner, learn_effect
+
+
+def learner_table(
+    evidence: Evidence, chosen: Learner, held_out: Floats, base: Any, sign: int, seed: int
+) -> pd.DataFrame:
+    """A row for each arm and learner.
+
+    `improvement` is how much less squared error the learner's uplift has than giving everyone the
+    average. It is negative for a learner that invents more variation than it finds.
+    """
+    sample, lines = draw_sample(evidence.study, seed), []
+    outcomes = fit_outcomes(sample, silent)
+    for arm, name in enumerate(evidence.study.arms[1:], start=1):
+        contrast = contrast_for(sample, evidence, arm)
+        target, weights = contrast.target * sample.scale, contrast.weights
+        constant = (target - np.average(target, weights=weights)) ** 2
+        for learner in LEARNERS:
+            uplift = held_out[:, arm - 1]
+            if learner != chosen:
+                uplift = learn_effect(sample, outcomes, evidence, arm, learner, base, silent)[1]
+            better = mean_of(constant - (target - uplift) ** 2, evidence.study.units, weights)
+            autoc = Ranking(evidence, arm, uplift, sign).autoc()
+            lines.append(
+                {
+                    "arm": name,
+                    "learner": learner,
+                    "used": learner == chosen,
+                    "mean": uplift.mean(),
+                    "spread": uplift.std(),
+                    "improvement": better.value,
+                    "low": better.low,
+                    "high": better.high,
+                    "autoc": autoc.value,
+                    "beats_random": bool(autoc.low > 0),
+                }
+            )
+    return pd.DataFrame(lines)

@@ -1,0 +1,187 @@
+"""The plain S-, T-, X-, R- and DR-learners, on LightGBM or any scikit-learn regressor."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from causal_engine.arrays import Bools, Floats, Ints
+from causal_engine.findings import InputError
+from causal_engine.learning.boosting import Boosted, Trees, bin_features, boost
+from causal_engine.learning.crossfit import Model, Rows, cross_fit
+from causal_engine.progress import Progress
+from causal_engine.uplift.averages import Comparison
+from causal_engine.uplift.contrast import Contrast
+from causal_engine.uplift.variation import STAGE, Variation
+
+Plain = Literal["s", "t", "x", "r", "dr"]
+PLAIN: tuple[Plain, ...] = ("s", "t", "x", "r", "dr")
+
+# Takes the training rows, a target and weights for each of them, and a seed.
+Regress: TypeAlias = Callable[[Ints, Floats, Floats | None, int], Model]
+
+
+def check_base(base: Any, learner: str) -> None:
+    """Refuse a base learner that cannot be used."""
+    if base is None:
+        return
+    if learner == "auto":
+        raise InputError(
+            "The auto learner chooses its own models, so it takes no base.",
+            "Set learner to s, t, x, r or dr, or leave base out.",
+        )
+    from sklearn.base import is_classifier
+
+    methods = all(hasattr(base, name) for name in ("fit", "predict", "get_params"))
+    if (
+        isinstance(base, type)
+        or not methods
+        or (hasattr(base, "__sklearn_tags__") and is_classifier(base))
+    ):
+        raise InputError(
+            "The base must be a scikit-learn regressor, even for a yes/no outcome.",
+            "Pass an instance, such as Ridge().",
+        )
+
+
+def fit_plain(
+    learner: Plain, base: Any, contrast: Contrast, comparison: Comparison, progress: Progress
+) -> tuple[Variation, Floats]:
+    """How the effect varies by this learner, and the fitted rows' held-out departures."""
+    sample = contrast.sample
+    treated = sample.study.arm == contrast.arm
+    rows, categorical = sample.rows, sample.study.features.categorical
+    if learner == "s":
+        rows, categorical = _marked(rows, treated * 1.0), np.append(categorical, False)
+    regress = _regressor(base, rows, categorical, sample.study.units)
+    average = comparison.effect().value / sample.scale
+    scores = comparison.scores() / sample.scale
+    learn = partial(_learn, learner, regress, contrast, treated, average, scores)
+    committee, views = cross_fit(
+        learn, contrast.rows, sample.folds, contrast.eligible, partial(progress, STAGE)
+    )
+    reference, shares = contrast.reference
+    levels = np.einsum("mrc,r->mc", committee.each(contrast.rows.take(reference)), shares)
+    shape = sample.folds.own(views - sample.folds.by_view(levels))[:, 0]
+    return Variation(committee, levels, np.ones(1)), shape
+
+
+@dataclass(frozen=True, eq=False)
+class _Sum:
+    """An effect that is a constant plus weighted models."""
+
+    parts: tuple[tuple[float, Model], ...]
+    constant: float = 0.0
+
+    def predict(self, rows: Rows) -> Floats:
+        # The last column is the usual outcome, which only the auto learner reads.
+        plain = Rows(rows.x, rows.columns[:, :-1])
+        total = np.sum([weight * model.predict(plain) for weight, model in self.parts], axis=0)
+        effect: Floats = self.constant + total[:, None]
+        return effect
+
+
+def _learn(
+    learner: Plain,
+    regress: Regress,
+    contrast: Contrast,
+    treated: Bools,
+    average: float,
+    scores: Floats,
+    rows: Ints,
+    seed: int,
+) -> _Sum:
+    y = contrast.sample.y
+    if learner == "r":
+        return _Sum(((1.0, regress(rows, contrast.target[rows], contrast.weights[rows], seed)),))
+    if learner == "dr":
+        return _Sum(((1.0, regress(rows, scores[rows], None, seed)),))
+    if learner == "s":
+        # Fitted around the average effect, so regularisation cannot shrink the treatment away.
+        both = regress(rows, (y - average * treated)[rows], None, seed)
+        return _Sum(((1.0, _Setting(both, 1.0)), (-1.0, _Setting(both, 0.0))), average)
+    ones, zeros = rows[treated[rows]], rows[~treated[rows]]
+    one, zero = (regress(side, y[side], None, seed) for side in (ones, zeros))
+    if learner == "t":
+        return _Sum(((1.0, one), (-1.0, zero)))
+    features = contrast.sample.rows
+    on_ones = regress(ones, y[ones] - zero.predict(features.take(ones)), None, seed)
+    on_zeros = regress(zeros, one.predict(features.take(zeros)) - y[zeros], None, seed)
+    share = len(ones) / len(rows)
+    return _Sum(((1 - share, on_ones), (share, on_zeros)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Setting:
+    """A model that reads the treatment as a feature, with the treatment fixed."""
+
+    model: Model
+    treated: float
+
+    def predict(self, rows: Rows) -> Floats:
+        return self.model.predict(_marked(rows, np.full(len(rows), self.treated)))
+
+
+def _marked(rows: Rows, treated: Floats) -> Rows:
+    return Rows(np.column_stack([rows.x, treated]), np.column_stack([rows.columns, treated]))
+
+
+@dataclass(frozen=True, eq=False)
+class _OnTrees:
+    trees: Boosted
+
+    def predict(self, rows: Rows) -> Floats:
+        return self.trees.predict(rows.x)
+
+
+@dataclass(frozen=True, eq=False)
+class _OnColumns:
+    estimator: Any
+
+    def predict(self, rows: Rows) -> Floats:
+        return np.asarray(self.estimator.predict(rows.columns), dtype=np.float64).ravel()
+
+
+def _regressor(base: Any, features: Rows, categorical: Bools, units: Ints | None) -> Regress:
+    if base is not None:
+        return partial(_fit_estimator, base, features)
+    binned = bin_features(features.x, categorical)
+
+    def fit_trees(rows: Ints, target: Floats, weights: Floats | None, seed: int) -> Model:
+        trees = Trees(leaf_rows=min(20, max(len(rows) // 10, 3)))
+        owners = None if units is None else units[rows]
+        return _OnTrees(
+            boost(binned, rows, target, trees, weights=weights, units=owners, seed=seed)
+        )
+
+    return fit_trees
+
+
+def _fit_estimator(
+    base: Any, features: Rows, rows: Ints, target: Floats, weights: Floats | None, seed: int
+) -> Model:
+    # scikit-learn is slow to import, and most fits have no base.
+    from sklearn.base import clone
+    from sklearn.utils.validation import has_fit_parameter
+
+    estimator, options = clone(base), {}
+    unseeded = [
+        k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None
+    ]
+    estimator.set_params(**dict.fromkeys(unseeded, seed % 2**31))
+    if weights is not None and has_fit_parameter(estimator, "sample_weight"):
+        options["sample_weight"] = weights / weights.mean()
+    elif weights is not None:
+        # Repeating rows in proportion to their weights comes to the same.
+        reach = np.cumsum(weights) / weights.sum()
+        drawn = np.searchsorted(reach, (np.arange(len(rows)) + 0.5) / len(rows))
+        rows, target = rows[drawn], target[drawn]
+    try:
+        estimator.fit(features.take(rows).columns, target, **options)
+    except ValueError as error:
+        raise InputError(
+            f"The base could not be fitted: {error}"[:200], "Choose another base."
+        ) from error
+    return _OnColumns(estimator)

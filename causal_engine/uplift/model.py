@@ -1,0 +1,196 @@
+"""A fitted uplift model: one fit, many questions."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.arrays import Floats, Texts
+from causal_engine.findings import Finding, listing
+from causal_engine.learning.threads import repeatable_algebra
+from causal_engine.options import choose
+from causal_engine.study import ArmStudy
+from causal_engine.study.features import NOT_DATA
+from causal_engine.uplift.averages import Evidence
+from causal_engine.uplift.balance import balance_table
+from causal_engine.uplift.drivers import driver_table
+from causal_engine.uplift.effects import effect_table
+from causal_engine.uplift.gains import gain_table, validation_table
+from causal_engine.uplift.learners import learner_table
+from causal_engine.uplift.overlap import HOPELESS, POPULATIONS, support
+from causal_engine.uplift.robustness import robustness_table
+from causal_engine.uplift.scoring import Scored, Scorer
+from causal_engine.uplift.segments import segment_table
+from causal_engine.uplift.stages import Learner
+
+Goal = Literal["raise", "lower"]
+GOALS: tuple[Goal, ...] = ("raise", "lower")
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True, eq=False)
+class UpliftModel:
+    """Uplift is always an arm minus the control; `goal` turns only rankings.
+
+    Without `rows`, per-row results are for the fitted table, from models that never saw the row's
+    outcome, and are NaN for rows that were skipped. Each answer is worked out when first asked for.
+    """
+
+    study: ArmStudy = field(repr=False)
+    learner: Learner
+    goal: Goal
+    findings: tuple[Finding, ...]
+    _seed: int = field(repr=False)
+    _base: Any = field(repr=False)
+    _evidence: Evidence = field(repr=False)
+    _scorer: Scorer = field(repr=False)
+    _held_out: Floats = field(repr=False)
+    _answers: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def control(self) -> Hashable:
+        """The arm that the others are measured against."""
+        return self.study.arms[0]
+
+    @property
+    def arms(self) -> tuple[Hashable, ...]:
+        """The arms, without the control."""
+        return self.study.arms[1:]
+
+    def effects(self, population: str = "all", by: str | None = None) -> pd.DataFrame:
+        """Doubly robust average effects, for "all" rows or the "treated", or `by` a column."""
+        chosen = choose("population", population, POPULATIONS)
+        return self._table(effect_table, chosen, by if by is None else str(by))
+
+    def uplift(self, rows: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Each row's effect, with a column an arm. `rows` are matched by header."""
+        return self._by_row(self._uplift(rows), rows, self.arms)
+
+    def interval(self, rows: pd.DataFrame | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The low and high ends of 95% intervals, each shaped like `uplift(rows)`."""
+        scored = self._scored(rows)
+        centre = self._bounded(self._held_out if rows is None else scored.uplift)
+        low, high = (self._bounded(centre + side * scored.margin) for side in (-1, 1))
+        return self._by_row(low, rows, self.arms), self._by_row(high, rows, self.arms)
+
+    def expected(self, rows: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Each row's expected outcome in each arm, the control first. They differ by the uplift."""
+        outcomes = self._evidence.expected if rows is None else self._scored(rows).outcomes
+        gaps = np.column_stack([np.zeros(len(outcomes)), self._uplift(rows)])
+        control = (outcomes - gaps) @ self._evidence.overlap.shares
+        if self.study.y.min() >= 0:
+            highest = 1 - gaps.max(axis=1) if self.study.yes_no else np.inf
+            control = np.clip(control, -gaps.min(axis=1), highest)
+        return self._by_row(control[:, None] + gaps, rows, self.study.arms)
+
+    def scores(self) -> pd.DataFrame:
+        """Held-out doubly robust scores: noisy by row, but a group's mean is its effect."""
+        arms = range(1, len(self.study.arms))
+        scores = np.column_stack([self._evidence.comparison(arm).scores() for arm in arms])
+        return self._by_row(scores, None, self.arms)
+
+    def notes(self, rows: pd.DataFrame | None = None) -> pd.Series:
+        """Why a row has no uplift, or why to doubt it; "" for most rows."""
+        if rows is None:
+            notes = self.study.skipped.copy()
+            chances = self._evidence.overlap.chances
+            notes[self.study.rows] = self._doubts(chances, notes[self.study.rows])
+        else:
+            x, notes = self.study.features.encode(rows)
+            notes = np.where(
+                notes == NOT_DATA, notes, self._doubts(self._scorer.chances_of(x), notes)
+            )
+        index = (self.study.data if rows is None else rows).index
+        return pd.Series(notes, index=index, name="note", dtype=object)
+
+    def validation(self) -> pd.DataFrame:
+        """By arm, whether ranking by held-out uplift beats random: AUTOC and a verdict."""
+        return self._table(validation_table, self._held_out, self._sign)
+
+    def gains(self) -> pd.DataFrame:
+        """By arm and tenth of the ranking: the uplift there, and the Qini curve up to there."""
+        return self._table(gain_table, self._held_out, self._sign)
+
+    def segments(self) -> pd.DataFrame:
+        """A few rules for each arm, with effects measured on rows that did not choose them."""
+        return self._table(segment_table, self._sign, self._seed)
+
+    def drivers(self) -> pd.DataFrame:
+        """The features that the effect, not the outcome, depends on."""
+        return self._table(driver_table, self._scorer, self._seed)
+
+    def balance(self) -> pd.DataFrame:
+        """How far the arms overlap, and how alike they are before and after weighting."""
+        return self._table(balance_table, self._scorer.design)
+
+    def learners(self) -> pd.DataFrame:
+        """Every learner side by side on held-out rows. This fits the others."""
+        return self._table(
+            learner_table, self.learner, self._held_out, self._base, self._sign, self._seed
+        )
+
+    def robustness(self) -> pd.DataFrame:
+        """A placebo treatment, and how strong a hidden confounder would have to be."""
+        return self._table(robustness_table, self._seed)
+
+    @property
+    def _sign(self) -> int:
+        return 1 if self.goal == "raise" else -1
+
+    def _once(self, key: Hashable, work: Callable[[], Answer]) -> Answer:
+        if key not in self._answers:
+            with repeatable_algebra():
+                self._answers[key] = work()
+        answer: Answer = self._answers[key]
+        return answer
+
+    def _table(self, make: Callable[..., pd.DataFrame], *arguments: object) -> pd.DataFrame:
+        key = (make.__name__, *(value for value in arguments if isinstance(value, str)))
+        return self._once(key, lambda: make(self._evidence, *arguments)).copy()
+
+    def _scored(self, rows: pd.DataFrame | None) -> Scored:
+        if rows is None:
+            return self._once("fitted rows", lambda: self._scorer.score(self.study.x))
+        x, notes = self.study.features.encode(rows)
+        # Uplift, interval and expected outcomes are usually asked of the same rows in turn.
+        last = self._answers.get("last rows")
+        if last is None or not np.array_equal(last[0], x, equal_nan=True):
+            last = self._answers["last rows"] = (x, self._scorer.score(x))
+        blank = np.where(notes == NOT_DATA, np.nan, 0.0)[:, None]
+        return Scored(*(values + blank for values in vars(last[1]).values()))
+
+    def _uplift(self, rows: pd.DataFrame | None) -> Floats:
+        return self._bounded(self._held_out if rows is None else self._scored(rows).uplift)
+
+    def _bounded(self, uplift: Floats) -> Floats:
+        return np.clip(uplift, -1.0, 1.0) if self.study.yes_no else uplift
+
+    def _by_row(
+        self, values: Floats, rows: pd.DataFrame | None, arms: tuple[Hashable, ...]
+    ) -> pd.DataFrame:
+        columns = pd.Index(arms, tupleize_cols=False)
+        if rows is not None:
+            return pd.DataFrame(values, index=rows.index, columns=columns)
+        every = np.full((len(self.study.data), len(arms)), np.nan)
+        every[self.study.rows] = values
+        return pd.DataFrame(every, index=self.study.data.index, columns=columns)
+
+    def _doubts(self, chances: Floats, notes: Texts) -> Texts:
+        """The notes, with a word on rows that have no counterparts in some arm."""
+        overlap = self._evidence.overlap
+        pattern = np.zeros(len(notes), dtype=np.intp)
+        for arm in range(1, len(self.study.arms)):
+            pattern |= (
+                support(chances, overlap.shares, arm) < max(overlap.bar(arm), HOPELESS)
+            ) << arm
+        notes = notes.copy()
+        for lacking in np.unique(pattern[pattern > 0]):
+            arms = [name for arm, name in enumerate(self.study.arms) if lacking >> arm & 1]
+            doubt = f"No comparable rows, so the uplift of {listing(arms, 3)} is extrapolated."
+            notes[pattern == lacking] = [
+                f"{note} {doubt}".strip() for note in notes[pattern == lacking]
+            ]
+        return notes

@@ -1,0 +1,85 @@
+"""Uplift and its interval for any rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_engine.arrays import Floats
+from causal_engine.learning.crossfit import Rows
+from causal_engine.learning.design import Design
+from causal_engine.learning.inference import Estimate
+from causal_engine.learning.shrinkage import Shrunk
+from causal_engine.learning.threads import repeatable_algebra
+from causal_engine.uplift.contrast import Context, relative_noise
+from causal_engine.uplift.nuisance import Blend, Chances
+from causal_engine.uplift.variation import Variation, surface_gaps
+
+_BLOCK_VALUES = 400_000  # rows times arms scored at once
+_UNSEEN = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class ArmEffect:
+    """One arm's effect as a level and departures from it, in standardised units of outcome."""
+
+    level: Estimate
+    variation: Variation | None = None  # None where everyone gets the average
+    context: Context | None = None  # None where no variation could even be looked for
+    noise: Shrunk | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A row for each row scored, in the outcome's own unit."""
+
+    uplift: Floats  # a column an arm, without the control
+    margin: Floats  # half the width of its interval
+    outcomes: Floats  # a column an arm, by the outcome model alone
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """Everything that is needed to score rows."""
+
+    design: Design
+    scale: float
+    folds: int
+    outcomes: Blend
+    chances: Chances
+    arms: tuple[ArmEffect, ...]
+
+    def score(self, x: Floats) -> Scored:
+        """Score rows of the study's matrix."""
+        with repeatable_algebra():
+            parts = [self._score(rows) for rows in self._blocks(x)]
+        return Scored(*(np.concatenate(part) * self.scale for part in zip(*parts, strict=True)))
+
+    def chances_of(self, x: Floats) -> Floats:
+        """Each row's chance of each arm."""
+        with repeatable_algebra():
+            return np.concatenate([self.chances.predict(rows) for rows in self._blocks(x)])
+
+    def _blocks(self, x: Floats) -> list[Rows]:
+        count = len(x) * (len(self.arms) + 1) * self.folds // _BLOCK_VALUES + 1
+        return (Rows(block, self.design.matrix(block)) for block in np.array_split(x, count))
+
+    def _score(self, rows: Rows) -> tuple[Floats, Floats, Floats]:
+        surfaces = self.outcomes.committee.each(rows)
+        blended = self.outcomes.combine(surfaces)
+        expected = blended.mean(axis=0)
+        uplift, margin = np.empty((2, len(rows), len(self.arms)))
+        for k, arm in enumerate(self.arms):
+            uplift[:, k] = arm.level.value
+            variance = np.full(len(rows), arm.level.margin**2)
+            if arm.context is not None and arm.noise is not None:
+                extended = arm.context.extend(rows, expected)
+                variance *= 1 + _UNSEEN * relative_noise(arm.noise, extended) ** 2
+                if arm.variation is not None:
+                    each = arm.variation.candidates(
+                        extended, surface_gaps(surfaces, blended, k + 1)
+                    )
+                    members = each @ arm.variation.weights
+                    uplift[:, k] += members.mean(axis=0)
+                    variance += 1.96**2 * (self.folds - 2) / 2 * members.var(axis=0)
+            margin[:, k] = np.sqrt(variance)
+        return uplift, margin, expected

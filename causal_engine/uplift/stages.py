@@ -1,0 +1,61 @@
+"""The stages of a fit in their order. Reports that refit run them again."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from causal_engine.arrays import Floats
+from causal_engine.learning.inference import Estimate
+from causal_engine.progress import Progress
+from causal_engine.uplift.auto import fit_auto
+from causal_engine.uplift.averages import Evidence
+from causal_engine.uplift.contrast import contrast_for
+from causal_engine.uplift.guards import too_thin
+from causal_engine.uplift.meta import PLAIN, Plain, fit_plain
+from causal_engine.uplift.nuisance import Outcomes, fit_outcomes
+from causal_engine.uplift.overlap import Overlap
+from causal_engine.uplift.sample import Sample
+from causal_engine.uplift.scoring import ArmEffect
+
+Learner = Literal["auto"] | Plain
+LEARNERS: tuple[Learner, ...] = ("auto", *PLAIN)
+
+
+def gather_evidence(
+    sample: Sample, overlap: Overlap, progress: Progress
+) -> tuple[Outcomes, Evidence]:
+    """Learn the outcome, which completes what the average effects need."""
+    outcomes = fit_outcomes(sample, progress)
+    return outcomes, Evidence(
+        sample.study, overlap, sample.folds.own(outcomes.views) * sample.scale
+    )
+
+
+def learn_effect(
+    sample: Sample,
+    outcomes: Outcomes,
+    evidence: Evidence,
+    arm: int,
+    learner: Learner,
+    base: Any,
+    progress: Progress,
+) -> tuple[ArmEffect, Floats]:
+    """One arm's effect, and the fitted rows' held-out uplift in the outcome's own unit."""
+    if sample.featureless or too_thin(sample.study, arm):
+        average = evidence.comparison(arm).effect()
+        level = Estimate(average.value / sample.scale, average.se / sample.scale, average.freedom)
+        return ArmEffect(level), np.full(len(sample.y), average.value)
+    contrast = contrast_for(sample, evidence, arm)
+    if learner == "auto":
+        variation, shape = fit_auto(contrast, outcomes, progress)
+        level = contrast.level(shape)
+    else:
+        variation, shape = fit_plain(learner, base, contrast, evidence.comparison(arm), progress)
+        own = float(variation.levels.mean())
+        level = contrast.level(shape)
+        # A plain learner keeps its own level, and its interval grows by how far off that looks.
+        level = replace(level, value=own, se=float(np.hypot(level.se, own - level.value)))
+    return ArmEffect(level, variation, contrast.context, contrast.noise), (
+        level.value + shape
+    ) * sample.scale

@@ -1,0 +1,32 @@
+"""How one arm's effect departs from its level, row by row, whichever learner found it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_engine.arrays import Floats
+from causal_engine.learning.crossfit import Committee, Model, Rows
+
+STAGE = "Learning who responds"
+
+
+@dataclass(frozen=True, eq=False)
+class Variation:
+    """Weighted candidates, each measured from its own level so that folds agree on the average."""
+
+    committee: Committee[Model]
+    levels: Floats  # a row a member, a column a candidate
+    weights: Floats
+    with_surfaces: bool = False  # whether the outcome models' gaps are candidates too
+
+    def candidates(self, rows: Rows, gaps: Floats) -> Floats:
+        """Shaped (member, row, candidate)."""
+        each = self.committee.each(rows)
+        each = np.concatenate([each, gaps], axis=-1) if self.with_surfaces else each
+        return each - self.levels[:, None]
+
+
+def surface_gaps(candidates: Floats, blended: Floats, arm: int) -> Floats:
+    """The arm minus the control, by each outcome model and by their blend."""
+    gaps = candidates[..., arm, :] - candidates[..., 0, :]
+    return np.concatenate([gaps, (blended[..., arm] - blended[..., 0])[..., None]], axis=-1)
