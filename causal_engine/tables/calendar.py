@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from causal_engine.arrays import Floats
 from causal_engine.tables.distinct import Distinct, is_placeholder
 from causal_engine.tables.headers import fold
 from causal_engine.tables.places import source_of
@@ -110,6 +111,20 @@ class Calendar:
             if source.from_file and not orders
             else "Store the column as dates, or write them all like 2024-01-31.",
         )
+
+
+def to_serial(moment: datetime) -> float:
+    """Excel's number for a date, in the 1900 system."""
+    days = (moment - datetime(1899, 12, 30)).total_seconds() / 86_400
+    return days - 1 if days < 61 else days
+
+
+def from_serials(serials: Floats, date1904: bool = False) -> Dates:
+    """The dates that Excel's numbers stand for."""
+    # The 1900 system counts a 29 February 1900, which never was.
+    days = serials + 1462 if date1904 else serials + (serials < 60)
+    seconds = np.round(days * 86_400).astype("timedelta64[s]")
+    return np.asarray(np.datetime64("1899-12-30", "s") + seconds)
 
 
 def read_calendar(found: Distinct) -> Calendar:

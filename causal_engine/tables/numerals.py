@@ -40,6 +40,7 @@ _DIGITS = {
     # Groups of two are the Indian style, 12,34,567.
     for decimal, groups in ((".", r"(?:[,' ]\d{3})+|(?:,\d\d)+,\d{3}"), (",", r"(?:[.' ]\d{3})+"))
 }
+_INFINITY = re.compile(r"([+-]?)(?:inf|infinity|∞)", re.IGNORECASE | re.ASCII)
 _MARKS = str.maketrans("−–’", "--'")
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\-]")
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
@@ -91,7 +92,7 @@ class Numerals:
         mark = next(iter(marks)) if len(marks) == 1 else None if marks else source.decimal
         if mark:
             return self.point if mark == "." else self.comma
-        unclear = np.flatnonzero(np.abs(self.point - self.comma) > 0).tolist()
+        unclear = np.flatnonzero((self.point < self.comma) | (self.point > self.comma)).tolist()
         if not unclear:
             return np.where(np.isnan(self.point), self.comma, self.point)
         if marks:
@@ -193,6 +194,8 @@ def _from_text(raw: str) -> Numeral | None:
     text = tidy(raw)
     if (answer := _ANSWERS.get(text.casefold())) is not None:
         return Numeral(float(answer), float(answer))
+    if endless := _INFINITY.fullmatch(text):
+        return Numeral(*[float(endless[1] + "inf")] * 2)
     # An apostrophe in front is how a number is typed as text.
     text = unicodedata.normalize("NFKC", text).translate(_MARKS).removeprefix("'")
     unit = ""

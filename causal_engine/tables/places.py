@@ -1,8 +1,8 @@
 """Where a table came from, so that a message can name the cells that it is about."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ class Source:
 
     sheet: str = ""
     row: int | None = None  # the sheet's number for the row whose index label is 0
-    columns: Mapping[Hashable, int] = field(default_factory=dict)  # by header; A is 1
+    columns: Mapping[Any, int] = field(default_factory=dict)  # by header; A is 1
     decimal: str | None = None  # "." or ",", for a column that does not settle it itself
     day_first: bool | None = None  # likewise for 01/02/2024
     from_file: bool = False  # if so, the user can set those two on the command line

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Bools, Floats, Ints
-from causal_engine.tables.calendar import readings
 from causal_engine.tables.distinct import Distinct, distinct, is_placeholder
 from causal_engine.tables.headers import fold
-from causal_engine.tables.numerals import numeral, read_numerals
+from causal_engine.tables.numerals import read_numerals
+from causal_engine.tables.values import is_value
 
 _TOTAL_WORDS = (
     r"(?:grand |sub-? ?|sous-)?totals?(?: général| general| geral)?|totale|totaal|sum|suma"
@@ -21,6 +21,7 @@ _GROUP_TOTAL = re.compile(rf"(?:{_TOTAL_WORDS}):? .+|.+ (?:{_TOTAL_WORDS}):?")
 # A quick test that a column has none of them.
 _HINTS = ("tota", "sum", "gesamt", "ergebnis", "итого", "合計", "计", "average", "mean", "count")
 _PROSE = re.compile(r"[*#(©].*|.*: .*|(?:\S+ ){6}.*|(?:\S+ ){2}.*\.|end of .*")
+_RULE = re.compile(r"[-–—=_`]+")
 _MOST_NOTES = 30
 _FIRST_ROWS = 30
 
@@ -59,6 +60,7 @@ def data_rows(frame: pd.DataFrame) -> Bools:
     for column in columns:
         counts += column.filled
     keep = (counts > 0) & ~_repeated_headers(columns, counts)
+    keep[_rules(columns, keep)] = False
     keep[_notes(columns, counts)] = False
     keep[_units(columns, keep)] = False
     keep[_labelled_totals(columns, keep)] = False
@@ -87,6 +89,16 @@ def _repeated_headers(columns: list[_Column], counts: Ints) -> Bools:
     return (echoes >= min(2, len(columns))) & (2 * echoes > counts)
 
 
+def _rules(columns: list[_Column], keep: Bools) -> list[int]:
+    """A first or last row of nothing but dashes."""
+    rows = np.flatnonzero(keep)
+    return [
+        row
+        for row in (*rows[:1], *rows[-1:])
+        if all(_RULE.fullmatch(column.text(row)) for column in columns if column.filled[row])
+    ]
+
+
 def _notes(columns: list[_Column], counts: Ints) -> list[int]:
     """The last rows, where each holds a lone piece of text and is set apart or reads as prose."""
     if len(columns) < 2:
@@ -110,7 +122,7 @@ def _units(columns: list[_Column], keep: Bools) -> list[int]:
     rows = np.flatnonzero(keep)[:_FIRST_ROWS].tolist()
     if len(rows) < 4:
         return []
-    units = 0
+    units = labels = 0
     for column in columns:
         below = [row for row in rows[1:] if column.filled[row]]
         unit = column.text(rows[0])
@@ -118,10 +130,14 @@ def _units(columns: list[_Column], keep: Bools) -> list[int]:
             return []
         if not unit or is_placeholder(unit):
             continue
-        if numeral(unit) or any(readings(unit)) or unit in map(column.text, below):
+        if is_value(unit) or unit in map(column.text, below):
             return []
-        units += bool(below) and all(numeral(column.text(row) or 0) for row in below)
-    return rows[:1] if units >= 2 else []
+        if below and all(is_value(column.text(row) or 0) for row in below):
+            units += 1
+        else:
+            labels += 1
+    # One word among numbers, beside a label, is more likely a typing error.
+    return rows[:1] if units >= 2 or (units and not labels and len(columns) > 1) else []
 
 
 def _labelled_totals(columns: list[_Column], keep: Bools) -> list[int]:
@@ -139,7 +155,14 @@ def _labelled_totals(columns: list[_Column], keep: Bools) -> list[int]:
     first, last = np.flatnonzero(plain)[[0, -1]]
     totals: list[int] = []
     for rows, alone in labelled:
-        outside = len(rows) == 1 and (rows[0] > last or (rows[0] < first and no_value[rows[0]]))
+        row = rows[0]
+        # In a table of words alone, such as causes and effects, Total is a name.
+        has_figures = any(
+            is_value(column.text(row) or 0) for column in columns if column.filled[row]
+        )
+        outside = len(rows) == 1 and (
+            (row > last and has_figures) or (no_value[row] and not first < row < last)
+        )
         if (alone and outside) or (sums[rows] | no_label[rows]).all():
             totals += rows.tolist()
     return totals
@@ -211,4 +234,4 @@ def _bare_total(columns: list[_Column], keep: Bools) -> list[int]:
 
 
 def _same(shown: Floats, computed: Floats | float) -> Bools:
-    return np.isclose(shown, computed, rtol=1e-6, atol=0) & (shown != 0)
+    return np.logical_and(np.isclose(shown, computed, rtol=1e-6, atol=0), shown != 0)

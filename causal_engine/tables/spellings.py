@@ -39,7 +39,7 @@ def settle(frame: pd.DataFrame, usual_decimal: str | None = None) -> pd.DataFram
     1  3.0     5.0    8
     """
     settled = frame.copy(deep=False)
-    marks = set()
+    marks: set[str] = set()
     for place, (_, column) in enumerate(frame.items()):
         if (measured := _measurements(column)) is not None:
             settled.isetitem(place, measured)
@@ -55,7 +55,7 @@ def settle(frame: pd.DataFrame, usual_decimal: str | None = None) -> pd.DataFram
     source = source_of(frame)
     source = replace(
         source,
-        decimal=source.decimal or _agreed(marks or {usual_decimal}),
+        decimal=source.decimal or (_agreed(marks) if marks else usual_decimal),
         day_first=_agreed(orders) if source.day_first is None else source.day_first,
     )
     settled.attrs[SOURCE] = source
@@ -107,7 +107,7 @@ def _values(read: Numerals | Calendar) -> NDArray[Any] | None:
     return found.spread(values, np.nan, float)
 
 
-def _among(values: NDArray[Any], column: pd.Series, keep: Bools) -> pd.Series:
+def _among(values: NDArray[Any], column: pd.Series, keep: Bools) -> Any:
     """The values on the rows of data, with the other rows as they were."""
     converted = pd.Series(values, index=column.index[keep])
     if column[~keep].isna().all():

@@ -11,7 +11,15 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Bools, Floats, Ints
-from causal_engine.tables.calendar import DATE_TYPE, Calendar, Dates, read_calendar, readings
+from causal_engine.findings import InputError
+from causal_engine.tables.calendar import (
+    DATE_TYPE,
+    Calendar,
+    Dates,
+    from_serials,
+    read_calendar,
+    readings,
+)
 from causal_engine.tables.distinct import Distinct, distinct, is_error, is_missing, is_placeholder
 from causal_engine.tables.headers import tidy
 from causal_engine.tables.numerals import TRUTHS, Numerals, numeral, read_numerals
@@ -23,11 +31,17 @@ _FEW = 12
 # With more, a column that is this much numbers or dates has typing errors, which must be named.
 _MOSTLY = 0.8
 _SAMPLE = 200
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # Leading zeros, or more digits than a number can hold.
 _CODE = re.compile(r"\n *'?(?:0\d+|\d{16,}) *\n")
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,30})(?:[.,]00?)?")
 _FRACTION = re.compile(r"-?(?:0|[1-9]\d*)\.\d*[1-9]")
 _SHARE = re.compile(r"-?(?:0[.,]\d+|[\d.,]+ ?%)")
+_DATE_HEADER = re.compile(
+    r"(?:.* )?(?<!to )(?:date|datum|fecha)(?: .*)?|day|month|period|timestamp"
+    r"|week(?: (?:start|end|commenc|beginn)\w*)?"
+)
+_SERIALS = (29_221, 54_789)  # 1980 to 2050
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:[ t]00:00:00)?")
 
 
@@ -48,7 +62,9 @@ def numbers(column: pd.Series) -> Floats:
 def dates(column: pd.Series) -> Dates:
     """A column as dates, to the second; NaT where a cell is blank or an error."""
     if column.dtype.kind == "M":
-        return column.dt.tz_localize(None).to_numpy(DATE_TYPE)
+        return pd.DatetimeIndex(column).tz_localize(None).to_numpy(DATE_TYPE)
+    if (serials := _serials(column)) is not None:
+        return from_serials(serials)
     found = distinct(column)
     return found.spread(read_calendar(found).settle(), "NaT", DATE_TYPE)
 
@@ -68,7 +84,7 @@ def kind(column: pd.Series) -> Kind:
 
     A few stray cells do not make it text: `numbers` and `dates` then name them.
     """
-    if column.dtype.kind == "M":
+    if column.dtype.kind == "M" or _serials(column) is not None:
         return "date"
     if column.dtype.kind in "fiubm":
         return "date" if _compact_dates(column) else "number"
@@ -91,6 +107,11 @@ def interpret(found: Distinct) -> Calendar | Numerals | None:
         return None
     numerals = read_numerals(found)
     return numerals if _mostly(found, numerals.unreadable) else None
+
+
+def is_value(cell: object) -> bool:
+    """Whether one cell could stand in a column of numbers or of dates."""
+    return bool(numeral(cell) or any(readings(cell)))
 
 
 def labels(column: pd.Series) -> tuple[Ints, tuple[Hashable, ...]]:
@@ -163,9 +184,11 @@ def _text_name(raw: str) -> Hashable:
 def _key(name: Hashable) -> Hashable:
     if not isinstance(name, str):
         return name
+    if not name.isascii() and (narrow := name.translate(_FULL_WIDTH)) != name:
+        return label_key(narrow)
     text = name.casefold()
     if text[0].isalpha():
-        return text
+        return text.removesuffix(".")
     if _SHARE.fullmatch(text) and (share := numeral(text)):
         return share.comma if math.isnan(share.point) else share.point
     return text[:10] if _ISO_DAY.fullmatch(text) else text
@@ -188,6 +211,23 @@ def _mostly(found: Distinct, unreadable: list[int]) -> bool:
         return False
     stray = np.isin(found.codes, unreadable).sum()
     return bool(stray <= (1 - _MOSTLY) * (found.codes >= 0).sum())
+
+
+def _serials(column: pd.Series) -> Floats | None:
+    """The numbers in a column of dates that has lost its format, which only its header can show."""
+    header = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", str(column.name)).strip().casefold()
+    if column.dtype.kind not in "fiuO" or not _DATE_HEADER.fullmatch(header):
+        return None
+    first = column.dropna().head(1).tolist()
+    if not first or any(readings(first[0])):
+        return None
+    try:
+        values = numbers(column)
+    except InputError:
+        return None
+    known = values[~np.isnan(values)]
+    fits = len(known) and _SERIALS[0] <= known.min() and known.max() <= _SERIALS[1]
+    return values if fits else None
 
 
 def _compact_dates(column: pd.Series) -> bool:

@@ -39,6 +39,7 @@ FORMS = {
     "old mac lines": CLEAN.replace("\n", "\r").encode(),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "padded with NUL": CLEAN.replace("None", "None\0").encode(),
     "pipes": CLEAN.replace(",", "|").encode(),
     "spaces": CLEAN.replace(",", ", ").encode(),
     "german": GERMAN.encode("cp1252"),

@@ -29,6 +29,7 @@ def skipped(*rows, header=HEADER):
         ["Average", None, 3.0, 20.0],
         [None, None, 12.0, 80.0],
         ["Source: till data", None, None, None],
+        ["---", "---", "-", None],
         ["(4 rows)", None, None, None],
         ["", " ", None, np.nan],
         ["Item", "REGION", "price ", "units"],
@@ -54,6 +55,7 @@ def test_notes_set_apart_from_the_table_are_no_data():
 
 def test_a_row_of_units_is_no_data():
     assert skipped([None, None, "EUR", "packs"], *BODY) == [0]
+    assert skipped([None, None, "EUR", None], *BODY) == [0]
 
 
 @pytest.mark.parametrize(
@@ -79,6 +81,10 @@ def test_the_last_of_a_series_that_happens_to_sum_the_others_is_kept():
     assert skipped([0.0], [100.0], [200.0], [300.0], header=["dose"]) == []
     points = [[0.0, 0.0], [1.0, 2.0], [2.0, 4.0], [3.0, 6.0]]
     assert skipped(*points, header=["dose", "effect"]) == []
+
+
+def test_total_is_a_name_in_a_table_of_words():
+    assert skipped(["season", "price"], ["price", "Total"], header=["cause", "effect"]) == []
 
 
 def test_a_table_without_rows_has_none():

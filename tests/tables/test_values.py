@@ -35,6 +35,7 @@ def column(*cells):
         (["−2", "3-", "(4)", "１２", " -   "], [-2, -3, -4, 12, 0]),
         (["Yes", "no ", "TRUE", "False", True, "Y", "n", "WAHR"], [1, 0, 1, 0, 1, 1, 0, 1]),
         (["", " ", None, "#N/A", "#SPILL!", "#WERT!", "NA", "NULL", "-", pd.NA], [NAN] * 10),
+        (["inf", "-Inf", "1,5"], [np.inf, -np.inf, 1.5]),
         ([Decimal("1.5"), np.float32(2), np.int8(3), np.True_], [1.5, 2, 3, 1]),
     ],
 )
@@ -163,6 +164,16 @@ def test_whole_numbers_are_dates_only_if_all_spell_one():
     assert kind(pd.Series([20240131, 20240199])) == "number"
 
 
+@pytest.mark.parametrize("cells", [[45322.0, NAN], ["45322", "#N/A"]])
+def test_serial_numbers_are_dates_only_under_a_header_that_says_so(cells):
+    for header in ("Week", "signup_date", "OrderDate"):
+        assert kind(pd.Series(cells, name=header)) == "date"
+        assert dates(pd.Series(cells, name=header)).tolist() == [datetime(2024, 1, 31), None]
+    for header in ("income", "Sales to date", "update", "spend per week"):
+        assert kind(pd.Series(cells, name=header)) == "number"
+    assert kind(pd.Series([1, 52], name="week")) == "number"
+
+
 def test_spellings_of_one_label_are_one_arm():
     codes, names = labels(column("control ", "Control", "Control", "No  coupon", "None", "#N/A"))
     assert (codes.tolist(), names) == ([0, 0, 0, 1, 2, -1], ("Control", "No coupon", "None"))
@@ -174,6 +185,10 @@ def test_spellings_of_one_label_are_one_arm():
 )
 def test_a_label_matches_across_types(one, other):
     assert label_key(one) == label_key(other)
+
+
+def test_a_full_stop_or_full_width_letters_make_no_new_label():
+    assert labels(column("Tea", "Tea", "Tea.", "Ｔｅａ"))[1] == ("Tea",)
 
 
 def test_codes_that_only_look_like_one_number_stay_apart():

@@ -1,6 +1,5 @@
 """Rows of cells to typed columns, at the least cost for each cell."""
 
-from datetime import datetime
 from itertools import chain
 from typing import Any
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
 from causal_engine.arrays import Floats, Texts
-from causal_engine.tables.calendar import DATE_TYPE, Dates
+from causal_engine.tables.calendar import DATE_TYPE, from_serials
 from causal_excel.cells.grids import Grid, named_error
 
 # A block's cells are still in the processor's cache when they are read a second time.
@@ -43,7 +42,7 @@ def with_dates(column: NDArray[Any], date1904: bool) -> NDArray[Any]:
         or ((serials < 0) | (serials > _LAST_SERIAL - 1462 * date1904)).any()
     ):
         return column
-    moments = _from_serials(serials, date1904)
+    moments = from_serials(serials, date1904)
     if column.dtype.kind == "f":
         return moments
     column = column.copy()
@@ -51,25 +50,13 @@ def with_dates(column: NDArray[Any], date1904: bool) -> NDArray[Any]:
     return column
 
 
-def to_serial(moment: datetime) -> float:
-    """Excel's number for a date, in the 1900 system."""
-    days = (moment - datetime(1899, 12, 30)).total_seconds() / 86_400
-    return days - 1 if days < 61 else days
-
-
-def _from_serials(serials: Floats, date1904: bool) -> Dates:
-    # The 1900 system counts a 29 February 1900, which never was.
-    days = serials + 1462 if date1904 else serials + (serials < 60)
-    seconds = np.round(days * 86_400).astype("timedelta64[s]")
-    return np.datetime64("1899-12-30", "s") + seconds
-
-
 def _piece(cells: Texts) -> NDArray[Any]:
     kind = infer_dtype(cells)
     if kind in ("floating", "empty") and (numbers := _floats(cells)) is not None:
         return numbers
     if kind == "string":
-        return np.where(cells == "", None, cells)
+        cells[cells == ""] = None
+        return cells.copy()
     kinds = set(map(type, cells))
     if kinds & {int, str}:
         cells = np.fromiter(

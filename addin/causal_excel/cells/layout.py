@@ -9,10 +9,8 @@ from itertools import compress, count, islice, repeat
 from operator import ne
 from typing import Any
 
-from causal_engine.tables.calendar import readings
 from causal_engine.tables.headers import loose, tidy
-from causal_engine.tables.numerals import numeral
-from causal_engine.tables.values import label_name
+from causal_engine.tables.values import is_value, label_name
 from causal_excel.cells.grids import Grid, is_blank, named_error
 
 _SEARCHED_ROWS = 60
@@ -29,7 +27,7 @@ class _Row:
     def has_values(self) -> bool:
         # Without a digit, "y" or "None" is a word, although a column of numbers may hold it.
         cells = (cell for cell in self.cells if not isinstance(cell, str) or _DIGIT.search(cell))
-        return any(numeral(cell) or any(readings(cell)) for cell in cells)
+        return any(map(is_value, cells))
 
 
 def table_end(grid: Grid) -> int:

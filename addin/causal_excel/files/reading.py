@@ -11,14 +11,13 @@ import pandas as pd
 
 from causal_engine.findings import InputError
 from causal_engine.options import choose
-from causal_engine.tables.calendar import readings
+from causal_engine.tables.calendar import readings, to_serial
 from causal_engine.tables.headers import loose
 from causal_engine.tables.numerals import numeral
 from causal_engine.tables.places import SOURCE, brief, name_cells, source_of
 from causal_engine.tables.rows import data_rows
 from causal_engine.tables.spellings import settle
 from causal_excel.cells import Grid, Origin, to_frame
-from causal_excel.cells.columns import to_serial
 from causal_excel.cells.grids import is_blank
 from causal_excel.cells.layout import header_row, matches, wanted_names
 from causal_excel.files.areas import Area, parse_area
@@ -85,6 +84,8 @@ def _content(path: Path, endings: tuple[str, ...]) -> bytes:
                 f"'{name}' is not a kind of file that can be read here.",
                 f"Save it as one of {', '.join(endings)}.",
             )
+        if not size:
+            raise InputError(f"'{name}' is empty.", "Choose a file with a header row and data.")
         if size > LARGEST_FILE:
             raise InputError(
                 f"'{name}' is larger than the limit of {LARGEST_FILE >> 30} GB.",

@@ -17,9 +17,9 @@ import pandas as pd
 import xlsxwriter
 
 from causal_engine.findings import InputError
+from causal_engine.tables.calendar import to_serial
 from causal_engine.tables.places import column_letters
 from causal_engine.tables.values import dates
-from causal_excel.cells.columns import to_serial
 from causal_excel.cells.spills import plain, plain_column
 
 MOST_ROWS = 1_048_575
@@ -96,14 +96,16 @@ def _rows(frame: pd.DataFrame, styles: list[int]) -> Iterator[str]:
     step = _BLOCK_CELLS // max(len(styles), 1)
     for start in range(0, len(frame), step):
         block = frame.iloc[start : start + step]
+        numbers = list(map(str, range(start + 2, start + 2 + len(block))))
         columns = [
-            _cells(column, style) for (_, column), style in zip(block.items(), styles, strict=True)
+            _cells(column, column_letters(place + 1), numbers, styles[place])
+            for place, (_, column) in enumerate(block.items())
         ]
-        rows = map("".join, zip(*columns, strict=True))
-        yield "".join([f'<row r="{n}">{cells}</row>' for n, cells in enumerate(rows, start + 2)])
+        rows = zip(numbers, map("".join, zip(*columns, strict=True)), strict=True)
+        yield "".join([f'<row r="{number}">{cells}</row>' for number, cells in rows])
 
 
-def _cells(column: pd.Series, style: int) -> list[str]:
+def _cells(column: pd.Series, letters: str, rows: list[str], style: int) -> list[str]:
     values = plain_column(column)
     if column.dtype.kind == "M":
         moments: list[datetime | None] = dates(column).tolist()
@@ -111,17 +113,20 @@ def _cells(column: pd.Series, style: int) -> list[str]:
             to_serial(moment) if moment and moment.year >= 1900 else text
             for moment, text in zip(moments, values, strict=True)
         ]
-    start = f'<c s="{style}"><v>' if style else "<c><v>"
+    styled = f' s="{style}"' if style else ""
     return [
-        f"{start}{value!r}</v></c>" if type(value) in (float, int) else _other(value)
-        for value in values
+        f'<c r="{letters}{row}"{styled}><v>{value!r}</v></c>'
+        if type(value) in (float, int)
+        else _other(value, letters + row)
+        for row, value in zip(rows, values, strict=True)
     ]
 
 
-def _other(value: Any) -> str:
+def _other(value: Any, cell: str) -> str:
     if isinstance(value, bool):
-        return f'<c t="b"><v>{value:d}</v></c>'
+        return f'<c r="{cell}" t="b"><v>{value:d}</v></c>'
     if not value:
-        return "<c/>"
+        return ""
     text = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", value[:LONGEST_TEXT])
-    return f'<c t="inlineStr"><is><t xml:space="preserve">{escape(text, False)}</t></is></c>'
+    text = escape(text, quote=False)
+    return f'<c r="{cell}" t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'

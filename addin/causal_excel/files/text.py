@@ -5,7 +5,7 @@ import io
 import locale
 import re
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TextIO
 
 import pandas as pd
@@ -24,7 +24,9 @@ _ENCODINGS = (
     *("cp932", "euc-jp", "gb18030", "cp949", "big5"),
 )
 _LOCAL_ONLY = {"cp1250", "cp1254", "cp1257", "cp1258"}
-_SAMPLE = 12_000  # characters, from which the separator is told
+# The separator is told from the start of the file.
+_SAMPLE_LINES = 150
+_SAMPLE_CHARACTERS = 60_000
 # Excel runs a field that starts so as a formula, even in quotes.
 _FORMULA = r"'*(?:[\t\r]|\s*[=+\-@])"
 _NEEDS_GUARD = re.compile(rf"(?![+-]?[\d.,]+%?\Z){_FORMULA}")
@@ -37,12 +39,12 @@ def read_rows(
     content: bytes, name: str, encoding: str | None, wanted: Iterable[object]
 ) -> tuple[list[list[str]], str]:
     """The rows of a text file, and the character that separates their fields."""
-    if not content.strip():
-        raise InputError(f"'{name}' is empty.", "Choose a file with a header row and data.")
     encoding = encoding or _encoding(content)
     try:
-        with io.TextIOWrapper(io.BytesIO(content), encoding or "unknown", newline="") as lines:
-            first = lines.readlines(_SAMPLE) or [""]
+        with io.TextIOWrapper(io.BytesIO(content), encoding or "unknown", newline="") as stream:
+            # Some exports pad their fields with NUL.
+            lines = (line.replace("\0", "") for line in stream)
+            first = list(islice(lines, _SAMPLE_LINES)) or [""]
             first[0] = first[0].removeprefix("\ufeff")
             separator = _separator("".join(first), name)
             rows = _split(chain(first, lines), separator, name)
@@ -82,7 +84,7 @@ def _encoding(content: bytes) -> str | None:
 def _separator(sample: str, name: str) -> str:
     import clevercsv
 
-    dialect = clevercsv.Detector().detect(sample[: 4 * _SAMPLE], delimiters=",;\t|")
+    dialect = clevercsv.Detector().detect(sample[:_SAMPLE_CHARACTERS], delimiters=",;\t|")
     if dialect is None:
         raise InputError(
             f"It is unclear what separates the columns of '{name}'.",
