@@ -32,6 +32,7 @@ class Rules:
     """What is the same for every item."""
 
     link: Link | None  # None lets each item choose
+    weigh_noise: bool
     randomised: bool
     nodes: int
     fewest_rows: int
@@ -113,7 +114,7 @@ def adjust(rows: Rows, subject: Subject, rules: Rules, explain_mover: bool) -> A
     for part in split(rows, rules.seed):
         block = screen(part, subject, rules)
         problem = pose(block.rows, block.layout, nodes, None if rules.randomised else block.dose)
-        surface = fit_surface(problem, rules.link, rules.seed)
+        surface = fit_surface(problem, rules.link, rules.weigh_noise, rules.seed)
         if not parts:
             rules = replace(rules, link=surface.link)
             findings, mover = block.findings, name_mover(block, subject) if explain_mover else ()

@@ -13,10 +13,13 @@ from scipy.special import ndtri, stdtrit
 
 from causal_engine.arrays import Floats, Ints
 from causal_engine.curves.least_squares import Weighting, solve
+from causal_engine.curves.rows import Rows
 from causal_engine.curves.surface import Problem, Surface, penalty
+from causal_engine.curves.tilt import hold_tilt
 from causal_engine.learning.inference import unit_sums
 
 FEWEST_UNITS = 5  # fewer cannot show how much units differ, so rows are counted instead
+_FEWEST_SHARED = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,63 +31,100 @@ class Evidence:
     scatter: Floats  # the covariance of `pull`, whatever the noise is like
     pilot: Floats  # a lightly smoothed estimate
     share: Floats  # of the rows, at each node
-    sampling: Floats  # the covariance of the curve from averaging over these rows and not others
+    sampling: Floats  # further covariance of the curve: which rows were averaged, and the tilt
     rows: int
     r2: float
 
 
 def weigh_evidence(problem: Problem, surface: Surface) -> Evidence:
     """Take one unpenalised step from `surface`, in terms of the average curve."""
-    rows, link, basis = problem.rows, surface.link, problem.basis
-    target, weights = link.working(rows.y, surface.score)
+    rows, basis = problem.rows, problem.basis
+    residual, weights = surface.working(rows.y)
     weighting = Weighting(weights, problem.layout.groups)
-    response = surface.curve @ basis
-    # Each row's expected outcome had it got the dose of each node.
-    moved = surface.score + (1 + surface.departure) * (surface.curve[:, None] - response)
-    expected = link.mean(link.bounded(rows.y, moved))
-    slopes = link.slope(expected) / len(rows)
-    sizes = 1 + surface.trust * surface.departure
-    if np.any(slopes @ sizes < 0.25 * slopes.sum(axis=1)):
-        sizes = np.ones(len(rows))
-    reach = slopes @ sizes
-
-    # Rewrite the other terms so that they leave the average curve where it is.
-    modifiers = surface.modifiers.values
-    plain = np.concatenate([problem.controls, modifiers, surface.terms.values])
-    centred = surface.curve - response.mean()
-    shifts = np.concatenate([plain @ slopes.T, (modifiers @ slopes.T) * centred])
-    own = sizes * basis / reach[:, None]
-    others = np.concatenate([plain, modifiers * (response - response.mean())]) - shifts @ own
-    terms = weighting.apply(np.concatenate([own, others, (target - surface.score)[None]]))
-    own, others, residual = terms[: len(basis)], terms[len(basis) : -1], terms[-1]
+    linear = _linearise(problem, surface)
+    terms = weighting.apply(np.concatenate([linear.own, linear.others, residual[None]]))
+    own, others, residual = terms[: len(linear.own)], terms[len(linear.own) : -1], terms[-1]
     inverse = solve(others @ others.T, others)
     own = own - (own @ others.T) @ inverse
+    own, tilt = own[:-1], own[-1]
     information = own @ own.T
 
-    smoothing = penalty(problem, surface, weights) / np.outer(reach, reach)
-    leverage = np.einsum("ij,ij->j", others, inverse)
-    leverage += np.einsum("ij,ij->j", own, solve(information + smoothing, own))
+    smoothing = penalty(problem, surface, weights) / np.outer(linear.reach, linear.reach)
+    smoother = solve(information + smoothing, own)
+    leverage = np.vecdot(others, inverse, axis=0) + np.vecdot(own, smoother, axis=0)
     # A term that was picked from many has fitted more noise than its one degree of freedom.
-    picked = 2 * (len(surface.terms) + len(modifiers)) / len(rows)
-    honest = residual / np.sqrt(np.maximum(1 - leverage - picked, 0.05))
+    leverage += 2 * (len(surface.terms) + len(surface.modifiers)) / len(rows)
+    honest = residual / np.sqrt(np.maximum(1 - leverage, 0.05))
+
+    # The tilt is estimated too, under a ridge whose doubt passes into the curve's.
+    shared = own @ tilt
+    held = hold_tilt(tilt - shared @ smoother, residual, honest, rows.units)
+    passed, bend = shared / (tilt @ tilt + held.ridge), smoother @ tilt
+    own = own - passed[:, None] * tilt
+    information -= np.outer(passed, shared)
     free = len(rows) - weighting.absorbed - float(leverage.sum())
-    pilot = expected.mean(axis=1)
-    apart = expected - pilot[:, None]
-    share = np.abs(basis.mean(axis=1))
+    scatter = _scatter(own, honest, _clusterings(rows), weighting.absorbed, free)
+
+    pilot, share = linear.expected.mean(axis=1), np.abs(basis.mean(axis=1))
+    apart = linear.expected - pilot[:, None]
+    fitted = surface.link.mean(surface.score)
     return Evidence(
         information,
         own @ residual + information @ pilot,
-        _scatter(own, honest, rows.units, weighting, free),
+        scatter + held.ridge * held.noise * np.outer(passed, passed),
         pilot,
         share / share.sum(),
-        apart @ apart.T / len(rows) ** 2,
+        apart @ apart.T / len(rows) ** 2 + held.unallowed * np.outer(bend, bend),
         len(rows),
-        _r2(rows.y, link.mean(surface.score), leverage + picked + weighting.absorbed / len(rows)),
+        _r2(rows.y, fitted, leverage + weighting.absorbed / len(rows)),
     )
 
 
+@dataclass(frozen=True, eq=False)
+class _Linear:
+    """The regression near a surface, with the average curve's values as coefficients."""
+
+    own: Floats  # a term for each node, then the tilt
+    others: Floats  # the features' terms, rewritten so that they leave the average curve alone
+    reach: Floats  # how far the average curve moves with `f`, at each node
+    expected: Floats  # each row's outcome had it got the dose of each node
+
+
+def _linearise(problem: Problem, surface: Surface) -> _Linear:
+    link, basis, y = surface.link, problem.basis, problem.rows.y
+    response = surface.curve @ basis
+    moved = surface.score + (1 + surface.departure) * (surface.curve[:, None] - response)
+    expected = link.mean(link.bounded(y, moved))
+    slopes = link.slope(expected) / len(y)
+    sizes = 1 + surface.trust * surface.departure
+    if np.any(slopes @ sizes < 0.25 * slopes.sum(axis=1)):
+        sizes = np.ones(len(y))
+    reach = slopes @ sizes
+    own = sizes * basis / reach[:, None]
+
+    plain = np.concatenate([problem.controls, surface.modifiers.values, surface.terms.values])
+    modifiers = np.concatenate([surface.modifiers.values, problem.expected_dose[None]])
+    centred = surface.curve - response.mean()
+    shifts = np.concatenate([plain @ slopes.T, (modifiers @ slopes.T) * centred])
+    others = np.concatenate([plain, modifiers * (response - response.mean())]) - shifts @ own
+    return _Linear(np.concatenate([own, others[-1:]]), others[:-1], reach, expected)
+
+
+def _clusterings(rows: Rows) -> list[Ints]:
+    """Ways in which rows may share their luck: a unit, a date, or an uncommon dose.
+
+    A price that many stores charged in the same few weeks carries those weeks' luck with it.
+    """
+    found = [] if rows.units is None else [rows.units]
+    for values in (rows.dose, *rows.x.T[rows.dated]):
+        count = len(distinct := np.unique(values))
+        if _FEWEST_SHARED <= count <= len(rows) / 3:
+            found.append(np.searchsorted(distinct, values))
+    return found
+
+
 def _scatter(
-    own: Floats, residual: Floats, units: Ints | None, weighting: Weighting, free: float
+    own: Floats, residual: Floats, clusterings: Sequence[Ints], absorbed: int, free: float
 ) -> Floats:
     """The sandwich's filling, widened as Student's t would for few rows or few units."""
     scores = own * residual
@@ -92,15 +132,20 @@ def _scatter(
     # Few rows tell little about where the noise is large, so lean on its average there.
     even = 30 / (30 + max(free, 0.0))
     by_row = (1 - even) * scores @ scores.T + even * np.mean(residual**2) * own @ own.T
-    by_row *= rows / max(rows - weighting.absorbed, 1) * _widening(free)
-    sums = unit_sums(scores.T, units)
-    if units is None or len(sums) < FEWEST_UNITS:
-        return by_row
-    by_unit = sums.T @ sums * (len(sums) / (len(sums) - 1) * _widening(len(sums) - 1))
-    # Likewise a few units may agree by luck.
-    lucky = 5 / (5 + len(sums))
-    ratio = max(1.0, float(np.trace(by_unit) / (np.trace(by_row) + 1e-300)))
-    return (1 - lucky) * by_unit + lucky * ratio * by_row
+    by_row *= rows / max(rows - absorbed, 1) * _widening(free)
+    # Clusterings are compared along smooth curves, which is where they matter.
+    smooth = np.vander(np.linspace(-1, 1, len(own)), 4)[:, :-1].T
+    alone = np.vecdot(smooth @ by_row, smooth) + 1e-300
+    widest, most = by_row, 1.0
+    for clusters in clusterings:
+        sums = unit_sums(scores.T, clusters)
+        if (count := len(sums)) < FEWEST_UNITS:
+            continue
+        together = sums.T @ sums * (count / (count - 1) * _widening(count - 1))
+        if (ratio := float(np.mean(np.vecdot(smooth @ together, smooth) / alone))) > most:
+            lucky = 5 / (5 + count)  # a few clusters may agree by chance in some directions
+            widest, most = (1 - lucky) * together + lucky * ratio * by_row, ratio
+    return widest
 
 
 def _widening(freedom: float) -> float:

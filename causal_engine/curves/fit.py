@@ -86,7 +86,10 @@ def fit_curves(
         blanks=blanks,
     )
     tasks = tasks_of(study)
-    rules, largest = _rules(study, tasks, _link(link, shape, study), int(seed)), _largest(tasks)
+    rules, largest = (
+        _rules(study, tasks, _link(link, shape, study), shape, int(seed)),
+        _largest(tasks),
+    )
 
     def fit_item(rows: Rows, subject: Subject) -> _Alone:
         _require_shape_fits_doses(rows, subject, shape)
@@ -114,7 +117,7 @@ def fit_curves(
 def diagnose(study: DoseStudy) -> tuple[Finding, ...]:
     """The findings that a fit's own guards would give, without fitting the outcome."""
     tasks = tasks_of(study)
-    rules, largest = _rules(study, tasks, None, 0), _largest(tasks)
+    rules, largest = _rules(study, tasks, None, AUTO, 0), _largest(tasks)
 
     def check(rows: Rows, subject: Subject) -> tuple[Finding, ...]:
         block = screen(split(rows, rules.seed)[0], subject, rules)
@@ -156,10 +159,12 @@ def _link(name: str, shape: str, study: DoseStudy) -> Link | None:
     return link
 
 
-def _rules(study: DoseStudy, tasks: Mapping[Hashable, Task], link: Link | None, seed: int) -> Rules:
+def _rules(
+    study: DoseStudy, tasks: Mapping[Hashable, Task], link: Link | None, shape: str, seed: int
+) -> Rules:
     sizes = np.array([len(rows) for rows, _ in tasks.values()])
     fewest = FEWEST_ROWS_WITH_OTHERS if np.sum(sizes >= FEWEST_ROWS) >= 2 else FEWEST_ROWS
-    return Rules(link, study.randomised, node_count(sizes.max()), fewest, seed)
+    return Rules(link, shape == AUTO, study.randomised, node_count(sizes.max()), fewest, seed)
 
 
 def _largest(tasks: Mapping[Hashable, Task]) -> Hashable:

@@ -7,7 +7,7 @@ from scipy.linalg import lapack
 
 from causal_engine.arrays import Floats, Ints
 from causal_engine.curves.proposals import Terms
-from causal_engine.learning.stepwise import _sweep as sweep
+from causal_engine.learning.stepwise import sweep
 
 _SWEEPS = 12  # over several overlapping sets of groups
 _REDUNDANT = 1e-7  # a term with less than this share of itself left adds nothing

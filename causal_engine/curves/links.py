@@ -16,19 +16,11 @@ class Link:
     name: str
     score: Callable[[Floats], Floats]
     mean: Callable[[Floats], Floats]
-    slope: Callable[[Floats], Floats]  # from the mean; also the variance, up to a factor
+    slope: Callable[[Floats], Floats]  # from the mean
 
     def start(self, y: Floats) -> Floats:
         """Scores from which to begin."""
         return self.score((y + y.mean()) / 2)
-
-    def working(self, y: Floats, score: Floats) -> tuple[Floats, Floats | None]:
-        """The target and weights whose least squares fit is the next Newton step."""
-        if self is IDENTITY:
-            return y, None
-        mean = self.mean(score)
-        slope = self.slope(mean)
-        return score + (y - mean) / slope, slope
 
     def bounded(self, y: Floats, score: Floats) -> Floats:
         """Scores kept finite where some rows' outcomes are all zero (or all one)."""

@@ -20,6 +20,7 @@ BEND, PRODUCT, STEP = 3.0, 7.0, 10.0
 _FEWEST_ROWS = 5  # on either side of a cut
 _STRETCHES = 3  # each feature offers its best cut in each of this many stretches
 _SKEWED = 1.0
+_FEWEST_FOR_CORNERS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,11 +114,15 @@ def propose(dictionary: Dictionary, residual: Floats, parents: Floats, most: int
     """
     singles = dictionary.bends[_largest(np.abs(dictionary.bends @ residual), 2 * most)]
     factors = np.concatenate([dictionary.plain, parents[: 3 * most]])
+    first, second = _best_pairs(factors, residual, most)
+    within = _steps_within(dictionary, residual, parents[: most // 2], most // 2)
+    if len(residual) >= _FEWEST_FOR_CORNERS and len(first):
+        within = np.concatenate([within, _corner(dictionary, residual, factors[first[0]])])
     return joined(
         priced(singles, BEND),
         priced(_steps(dictionary, residual, most), STEP),
-        priced(_products(factors, residual, most), PRODUCT),
-        priced(_steps_within(dictionary, residual, parents[: most // 2], most // 2), STEP + 4),
+        priced(factors[first] * factors[second], PRODUCT),
+        priced(within, STEP + 4),
     )
 
 
@@ -143,14 +148,13 @@ def _above(dictionary: Dictionary, column: Ints, position: Ints) -> Floats:
     return (dictionary.ordered[column] > cuts[:, None]).astype(np.float64)
 
 
-def _products(factors: Floats, residual: Floats, most: int) -> Floats:
+def _best_pairs(factors: Floats, residual: Floats, most: int) -> tuple[Ints, Ints]:
     squares = factors * factors
     sizes = squares @ squares.T - (factors @ factors.T) ** 2 / len(residual)
     scores = ((factors * residual) @ factors.T) ** 2 / (np.abs(sizes) + 1e-3)
     index = np.arange(len(factors))
     best = _largest((scores * (index[:, None] <= index)).ravel(), most)
-    first, second = np.divmod(best, len(factors))
-    return factors[first] * factors[second]
+    return np.divmod(best, len(factors))
 
 
 def _steps_within(dictionary: Dictionary, residual: Floats, parents: Floats, most: int) -> Floats:
@@ -159,15 +163,33 @@ def _steps_within(dictionary: Dictionary, residual: Floats, parents: Floats, mos
         return parents[:0]
     marks = (parents * parents == parents).all(axis=1)
     parents = np.concatenate([parents, 1 - parents[marks]])
-    scores = np.empty((len(parents), len(dictionary.order)))
-    positions = np.empty(scores.shape, dtype=np.intp)
-    for k, parent in enumerate(parents):
-        sums = (parent * residual)[dictionary.order].cumsum(axis=1)
-        sizes = (parent * parent)[dictionary.order].cumsum(axis=1)
-        total = sizes[0, -1] + 1e-9
-        gains = (sums - sizes * (sums[0, -1] / total)) ** 2 * dictionary.cuttable
-        gains /= sizes * (1 - sizes / total) + total / len(residual)
-        scores[k], positions[k] = gains.max(axis=1), gains.argmax(axis=1)
+    scores, positions = np.stack([_cuts(dictionary, residual, p) for p in parents], axis=1)
     parent_of, column = np.divmod(_largest(scores.ravel(), most), scores.shape[1])
-    upper = parents[parent_of] * _above(dictionary, column, positions[parent_of, column])
+    above = _above(dictionary, column, positions[parent_of, column].astype(np.intp))
+    upper = parents[parent_of] * above
     return np.concatenate([upper, parents[parent_of] - upper])
+
+
+def _cuts(dictionary: Dictionary, residual: Floats, parent: Floats) -> tuple[Floats, Ints]:
+    """For each column, the score and position of the best cut in a parent's slope."""
+    sums = (parent * residual)[dictionary.order].cumsum(axis=1)
+    sizes = (parent * parent)[dictionary.order].cumsum(axis=1)
+    total = sizes[0, -1] + 1e-9
+    gains = (sums - sizes * (sums[0, -1] / total)) ** 2 * dictionary.cuttable
+    gains /= sizes * (1 - sizes / total) + total / len(residual)
+    return gains.max(axis=1), gains.argmax(axis=1)
+
+
+def _corner(dictionary: Dictionary, residual: Floats, start: Floats) -> Floats:
+    """Two steps that may matter only together, each placed in turn given the other."""
+    steps, last = [start], None
+    for _ in range(3 if len(dictionary.order) > 1 else 0):
+        scores, positions = _cuts(dictionary, residual, steps[-1] - steps[-1].mean())
+        if last is not None:
+            scores[last] = -1.0
+        last = scores.argmax(keepdims=True)
+        steps.append(_above(dictionary, last, positions[last])[0])
+    if len(steps) == 1:
+        return dictionary.plain[:0]
+    first, second = steps[-2:]
+    return np.stack([first, second, first * second, np.abs(first - second)])

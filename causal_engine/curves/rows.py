@@ -25,6 +25,7 @@ class Rows:
     x: Floats
     units: Ints | None
     categorical: Bools
+    dated: Bools  # which columns of `x` count days
     sources: tuple[str, ...]  # the header behind each column of `x`
 
     def __len__(self) -> int:
@@ -41,7 +42,12 @@ class Rows:
 def rows_by_item(study: DoseStudy) -> list[Rows]:
     """The rows of each of the study's items."""
     features = study.features
-    whole = Rows(study.y, study.dose, study.x, study.units, features.categorical, features.sources)
+    dated = np.array(
+        [f.kind == "date" and k == 0 for f in features.columns for k in range(len(f.parts))], bool
+    )
+    whole = Rows(
+        study.y, study.dose, study.x, study.units, features.categorical, dated, features.sources
+    )
     ends = np.searchsorted(study.item, np.arange(len(study.items) + 1))
     return [whole.take(slice(*ends[k : k + 2])) for k in range(len(study.items))]
 

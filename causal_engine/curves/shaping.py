@@ -12,6 +12,7 @@ from causal_engine.curves.summary import Summary
 from causal_engine.response.shapes import SPLINE
 
 AUTO = "auto"
+_UNSEEN = 0.25
 # A shape fits badly where it misses by more than chance would, and by enough to matter.
 _CLEAR_MISFIT = 10.0
 _LARGE_MISFIT = 0.08  # of the curve's own variation
@@ -55,6 +56,10 @@ def shape_curve(summary: Summary, families: Sequence[Family], shape: str) -> Sha
     described = None if _miss(best, free, summary) else best
     better = best.shape if described else SPLINE
     if shape == AUTO:
+        # The truth may differ from every shape by less than the data can show, and by about as
+        # much as a free curve is unsure.
+        spline, doubt = average([posterior.spline], summary)
+        covariance = covariance + _UNSEEN * (reaching(doubt, spline - free, summary) - covariance)
         return Shaped(free, covariance, described, 0.0, better, posterior.exact)
     if shape == SPLINE:
         return Shaped(*average([posterior.spline], summary), None, 0.0, better, posterior.exact)

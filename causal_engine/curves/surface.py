@@ -12,6 +12,7 @@ from causal_engine.arrays import Floats
 from causal_engine.curves.least_squares import Weighting, fit_stepwise
 from causal_engine.curves.links import IDENTITY, LOG, LOGIT, Link
 from causal_engine.curves.nodes import Nodes, matern
+from causal_engine.curves.noise import clip_for, variance_power
 from causal_engine.curves.nuisance import (
     SETTLED,
     Explained,
@@ -23,9 +24,9 @@ from causal_engine.curves.proposals import PRODUCT, Terms, joined, priced, propo
 from causal_engine.curves.rows import Layout, Rows
 from causal_engine.learning.inference import design_effect
 
-# What a term of `h` must earn. One that follows the expected dose is cheap, as leaving it out
-# bends the curve; leaving out another only adds noise.
-_LIKELY_MODIFIER, _MODIFIER = 5.0, 9.0
+# What a term of `h` must earn: one of `g` or of the dose, such a term once the effect is known to
+# vary widely, and a new term beyond its usual price.
+_MODIFIER, _FURTHER_MODIFIER, _NEW_MODIFIER = 8.0, 4.5, 7.0
 _MOST_NEWTON_STEPS = 12
 _WIDEST_SIZES = 1.5
 
@@ -54,6 +55,22 @@ class Surface:
     departure: Floats  # `h - 1` for each row
     smoothing: float = 0.3  # the noise's share of the variance
     gain: float = np.inf
+    power: float = 1.0  # of the link's slope, that the variance follows
+    clip: float = np.inf  # residuals are capped at this size
+
+    def working(self, y: Floats) -> tuple[Floats, Floats | None]:
+        """The residual on the link's scale, and the rows' weights, for the next Newton step."""
+        if self.link is IDENTITY:
+            residual = y - self.score
+            if np.isinf(self.clip):
+                return residual, None
+            inside = np.mean(np.abs(residual) <= self.clip)
+            return np.clip(residual, -self.clip, self.clip) / max(inside, 0.5), None
+        mean = self.link.mean(self.score)
+        slope = self.link.slope(mean)
+        # The floor stops rows that expect almost nothing from counting for almost everything.
+        weights = slope * (slope + 0.02 * slope.mean()) ** (1 - self.power)
+        return (y - mean) / slope, weights
 
     @property
     def trust(self) -> float:
@@ -78,20 +95,33 @@ def pose(rows: Rows, layout: Layout, nodes: Nodes, dose: Explained | None) -> Pr
     return Problem(rows, layout, nodes.basis(rows.dose), roughness, controls, expected)
 
 
-def fit_surface(problem: Problem, link: Link | None, seed: int) -> Surface:
-    """Find the terms of `g` and `h` in rounds, and the link too if none is given."""
-    surface = _first_fit(problem, link) if link else _choose_link(problem)
+def fit_surface(problem: Problem, link: Link | None, weigh_noise: bool, seed: int) -> Surface:
+    """Find the terms of `g` and `h`, and the link too if none is given.
+
+    Without `weigh_noise`, rows count as they do in a plain or a Poisson regression.
+    """
+    y = problem.rows.y
+    surface = _search(problem, _first_fit(problem, link)) if link else _choose_link(problem)
+    if surface.link is LOG:
+        power = variance_power(y, np.exp(surface.score)) if weigh_noise else 1.0
+        surface = replace(surface, power=power)
+    elif surface.link is IDENTITY:
+        fitted = np.stack([surface.score, _response(problem, surface)])
+        surface = replace(surface, clip=clip_for(y - surface.score, fitted))
+    trees = boosted(*surface.working(y), problem.rows, seed)
+    if len(trees):
+        surface = _step(problem, surface, priced(trees, PRODUCT))
+    if surface.link is IDENTITY and not len(surface.modifiers) and np.isinf(surface.clip):
+        return surface
+    return _converge(problem, surface, 0.1 / np.sqrt(len(y)))
+
+
+def _search(problem: Problem, surface: Surface) -> Surface:
     for _ in range(effort_for(len(problem.rows)).rounds):
         surface = _step(problem, surface, *_proposals(problem, surface))
         if surface.gain < SETTLED:
             break
-    target, weights = surface.link.working(problem.rows.y, surface.score)
-    trees = boosted(target - surface.score, weights, problem.rows, seed)
-    if len(trees):
-        surface = _step(problem, surface, priced(trees, PRODUCT))
-    if surface.link is IDENTITY and not len(surface.modifiers):
-        return surface
-    return _converge(problem, surface, 1e-3)
+    return surface
 
 
 def _first_fit(problem: Problem, link: Link) -> Surface:
@@ -114,27 +144,42 @@ def _converge(problem: Problem, surface: Surface, tolerance: float) -> Surface:
 
 
 def _choose_link(problem: Problem) -> Surface:
-    """Effects multiply if that fits better, or if adding them would predict less than nothing."""
+    """The searched surface under the link that suits the outcome.
+
+    Effects that multiply show in two ways: the log link fits better, and noise grows with the
+    mean. Where first fits disagree on these, both links are searched.
+    """
     y = problem.rows.y
     if y.min() >= 0 and np.all((y == 0) | (y == 1)):
         # A level for each of many small groups would bias a logistic fit.
-        return _first_fit(problem, IDENTITY if problem.layout.groups else LOGIT)
+        return _search(problem, _first_fit(problem, IDENTITY if problem.layout.groups else LOGIT))
     adding = _first_fit(problem, IDENTITY)
     if y.min() < 0 or y.std() < 0.1 * y.mean():
-        return adding
+        return _search(problem, adding)
     multiplying = _first_fit(problem, LOG)
+    power = variance_power(y, np.exp(multiplying.score))
+    multiplying = replace(multiplying, power=power)
+    lead = _lead(y, multiplying, adding)
+    if (lead > 0) == (power >= 1):
+        return _search(problem, multiplying if lead > 0 else adding)
+    adding, multiplying = _search(problem, adding), _search(problem, multiplying)
+    return multiplying if _lead(y, multiplying, adding) > 4 * (1 - 2 * power) else adding
+
+
+def _lead(y: Floats, multiplying: Surface, adding: Surface) -> float:
+    """By how much deviance the log link fits better, less a price for its extra terms."""
     mean = np.exp(multiplying.score)
-    weights = 1 / (mean + 0.1 * y.mean())
-    errors = [weights @ (y - fitted) ** 2 for fitted in (adding.score, mean)]
-    impossible = np.mean(adding.score < -0.1 * y.mean()) > 0.02
-    return multiplying if errors[1] < errors[0] * (1 - 2 / len(y)) or impossible else adding
+    weights = (mean + 0.1 * y.mean()) ** -multiplying.power
+    errors = [weights @ (y - fitted) ** 2 + 1e-300 for fitted in (adding.score, mean)]
+    terms = [len(fit.terms) + 2 * len(fit.modifiers) for fit in (adding, multiplying)]
+    return float(len(y) * np.log(errors[0] / errors[1]) + 4 * (terms[0] - terms[1]))
 
 
 def _proposals(problem: Problem, surface: Surface) -> tuple[Terms, Terms]:
     """New terms to try in `g` and in `h`."""
     dictionary, most = problem.layout.dictionary, effort_for(len(problem.rows)).proposals
-    target, weights = surface.link.working(problem.rows.y, surface.score)
-    residual = (target - surface.score) * (1.0 if weights is None else weights)
+    residual, weights = surface.working(problem.rows.y)
+    residual = residual * (1.0 if weights is None else weights)
     response = _response(problem, surface)
     base = standardised(surface.score - (1 + surface.departure) * response)
     found = problem.controls[len(problem.layout.straight) : -2]
@@ -143,23 +188,21 @@ def _proposals(problem: Problem, surface: Surface) -> tuple[Terms, Terms]:
 
     # Only the part of the response that the features do not foretell can reveal its size.
     expected = problem.expected_dose
-    signal = residual * (response - expected * (expected @ response / len(expected)))
+    surprise = response - expected * (expected @ response / len(expected))
+    signal = residual * surprise
     known = standardised(np.concatenate([dictionary.plain, parents[: 2 * most]]))
     fresh = propose(dictionary, signal, surface.modifiers.values, most // 2)
+    price = _FURTHER_MODIFIER if surface.departure.std() > 0.15 else _MODIFIER
     modifiers = joined(
-        priced(np.stack([expected, base]), _LIKELY_MODIFIER),
-        priced(known[np.argsort(-np.abs(known @ signal), kind="stable")[:most]], _MODIFIER),
-        Terms(standardised(fresh.values), fresh.price + _MODIFIER - 2),
+        priced(np.stack([expected, base]), _MODIFIER + 1),
+        priced(known[np.argsort(-np.abs(known @ signal), kind="stable")[:most]], price),
+        Terms(standardised(fresh.values), fresh.price + _NEW_MODIFIER),
     )
     # Noise that is larger in some rows must not pass for a larger effect there.
-    squares, noise = modifiers.values**2, signal * signal
-    typical = np.mean(residual * residual) * np.mean((signal / _nonzero(residual)) ** 2)
-    uneven = np.maximum(squares @ noise / (len(noise) * typical + 1e-300), 1.0)
+    squares, variances = modifiers.values**2, np.ones(len(signal)) if weights is None else weights
+    even = squares @ (variances * surprise**2) * np.mean(residual**2 / variances)
+    uneven = np.maximum(squares @ signal**2 / (even + 1e-300), 1.0)
     return terms, Terms(modifiers.values, modifiers.price * uneven)
-
-
-def _nonzero(values: Floats) -> Floats:
-    return np.where(values == 0, 1.0, values)
 
 
 def _interleaved(first: Floats, second: Floats) -> Floats:
@@ -178,14 +221,15 @@ def _step(
 ) -> Surface:
     """One Gauss-Newton step, in which terms may come or go if new ones are offered."""
     rows, link = problem.rows, surface.link
-    target, weights = link.working(rows.y, surface.score)
+    residual, weights = surface.working(rows.y)
+    target = surface.score + residual
     response, lean = _response(problem, surface), surface.trust * surface.departure
     fixed = np.concatenate([(1 + lean) * problem.basis, problem.controls, surface.modifiers.values])
     plain = surface.terms if terms is None else joined(surface.terms, terms)
     sizes = surface.modifiers if modifiers is None else joined(surface.modifiers, modifiers)
     pool = joined(plain, Terms(sizes.values * response, sizes.price))
-    residual = (target - surface.score) * (1.0 if weights is None else weights)
-    dearer = 0.0 if terms is None else design_effect(residual, rows.units)
+    pull = residual * (1.0 if weights is None else weights)
+    dearer = 0.0 if terms is None else design_effect(pull, rows.units)
     held = np.r_[: len(surface.terms), len(plain) : len(plain) + len(surface.modifiers)]
     fit = fit_stepwise(
         target + lean * (surface.curve @ problem.basis),

@@ -1,0 +1,1 @@
+"""Response curves beside the textbook recipe: `python -m benchmarks.curves --help`."""

@@ -1,0 +1,40 @@
+"""What the noise is like, so that rows can count for what they are worth."""
+
+import numpy as np
+
+from causal_engine.arrays import Floats
+from causal_engine.curves.proposals import standardised
+
+_POWERS = np.array([0.0, 0.5, 1.0, 1.5, 2.0])
+_CLEARLY_BETTER = 6.0  # in deviance, for a power other than that of counts
+_CLIP = 1.3 / 0.6745  # Huber's bound, in median absolute residuals
+_WORTH_CLIPPING = 1.15
+_CHANCE = 2.5  # standard errors
+
+
+def variance_power(y: Floats, mean: Floats) -> float:
+    """The power of the mean that the variance follows: 1 for counts, 2 where noise multiplies."""
+    logs = np.log(mean + 0.02 * mean.mean())
+    scaled = np.exp(-_POWERS[:, None] * (logs - logs.mean())) @ (y - mean) ** 2
+    deviance = len(y) * np.log(scaled + 1e-300) + _CLEARLY_BETTER * (_POWERS != 1)
+    return float(_POWERS[deviance.argmin()])
+
+
+def clip_for(residual: Floats, fitted: Floats) -> float:
+    """The size at which to cap residuals; infinite unless wild ones fall evenly on both sides.
+
+    Capping one-sided surprises, such as rare large orders, would change the average that is being
+    estimated. So the part cut off must be even overall, and along each row of `fitted`.
+    """
+    bound = _CLIP * float(np.median(np.abs(residual)))
+    capped = np.clip(residual, -bound, bound)
+    cut = residual - capped
+    inside = np.mean(cut == 0)
+    if bound == 0 or residual @ residual * inside**2 < _WORTH_CLIPPING * (capped @ capped):
+        return np.inf
+    far = np.sign(residual) * (np.abs(residual) > 1.5 * bound)
+    along = np.vstack([np.ones(len(cut)), standardised(fitted)])
+    for part in (cut, far):
+        if np.any((along @ part) ** 2 > _CHANCE**2 * (along**2 @ part**2)):
+            return np.inf
+    return bound if min(np.sum(far > 0), np.sum(far < 0)) >= 5 else np.inf

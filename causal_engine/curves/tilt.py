@@ -1,0 +1,44 @@
+"""The tilt: how much larger the effect is in rows that usually get larger doses.
+
+Left out, it bends the curve. But it is hard to tell from a bend, so fitting it freely is costly.
+It is measured as the effect's relative change for a standard deviation of the expected dose.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_engine.arrays import Floats, Ints
+from causal_engine.learning.inference import design_effect
+
+# None, a little and much of it, and the belief in each.
+_TILTS, _BELIEFS = np.array([0.0, 0.15, 0.4]), np.array([0.5, 0.25, 0.25])
+_CAUTION = 0.5  # how far the band goes towards holding even if there is much of it
+
+
+@dataclass(frozen=True)
+class Held:
+    """A ridge on the tilt."""
+
+    ridge: float
+    noise: float  # the variance of the rows that tell of it
+    unallowed: float  # variance of the tilt that the band should add to what the ridge allows
+
+
+def hold_tilt(term: Floats, residual: Floats, honest: Floats, units: Ints | None) -> Held:
+    """Shrink the tilt as far as the beliefs would, once the data have weighed them.
+
+    `term` is what the other terms leave of the tilt's. `honest` is `residual`, enlarged for what
+    the fit took out of it.
+    """
+    information, scores = float(term @ term) + 1e-300, term * honest
+    noise = float(scores @ scores) / information * design_effect(scores, units)
+    if noise <= 0:
+        return Held(1e6 * information, 0.0, 0.0)
+    tilt, variance = float(term @ residual) / information, noise / information
+    shrinks = _TILTS**2 / (_TILTS**2 + variance)
+    evidence = tilt**2 / variance * (shrinks - shrinks[-1]) - np.log1p(_TILTS**2 / variance)
+    kept = float(np.average(shrinks, weights=_BELIEFS * np.exp(evidence / 2)))
+    more = shrinks[-1] - kept
+    unallowed = _CAUTION * max(more * variance + (more * tilt) ** 2, 0.0)
+    return Held(information * (1 - kept) / max(kept, 1e-9), noise, unallowed)
