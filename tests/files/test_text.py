@@ -135,6 +135,13 @@ def test_labels_that_look_like_numbers_stay_text(read, cells):
     assert read("x,y\n" + "".join(f"{cell},1\n" for cell in cells)).x.tolist() == cells
 
 
+def test_one_column_of_decimal_commas_asks_for_the_separator(read):
+    text = "cost\n12,49\n40,37\n40,09\n"
+    with pytest.raises(InputError, match="add --separator"):
+        read(text)
+    assert read(text, separator="semicolon").cost.tolist() == [12.49, 40.37, 40.09]
+
+
 def test_errors_keep_their_names(read):
     spend = read("n,spend\n" + "".join(f"1,{n}.5\n" for n in range(30)) + "2,#DIV/0!\n").spend
     assert errors(spend).tolist() == [False] * 30 + [True]

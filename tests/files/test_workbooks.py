@@ -55,6 +55,11 @@ def test_other_formats_give_the_same_table(path, ending):
     assert values(read_table(path.with_suffix(f".{ending}"))) == EXPECTED
 
 
+def test_a_binary_workbook_gives_the_same_table():
+    # LibreOffice cannot write this format; the file holds ROWS, written by pyxlsbwriter.
+    assert values(read_table(Path(__file__).with_name("rows.xlsb"))) == EXPECTED
+
+
 @pytest.mark.parametrize("part", ["Sales", "sales[#All]", "Spring", "'My data'!$C$3:$F$5", "C3:F5"])
 def test_a_table_name_or_range_is_read_without_its_neighbours(path, part):
     with xlsxwriter.Workbook(path, {"default_date_format": "dd/mm/yyyy"}) as book:

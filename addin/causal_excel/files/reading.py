@@ -21,7 +21,7 @@ from causal_excel.cells import Grid, Origin, to_frame
 from causal_excel.cells.grids import is_blank
 from causal_excel.cells.layout import header_row, matches, wanted_names
 from causal_excel.files.areas import Area, parse_area
-from causal_excel.files.text import read_rows
+from causal_excel.files.text import SEPARATORS, read_rows
 from causal_excel.files.workbooks import UNCALCULATED, Workbook
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".xltx", ".xltm")
@@ -37,26 +37,28 @@ def read_table(
     decimal: str | None = None,
     dates: str | None = None,
     encoding: str | None = None,
+    separator: str | None = None,
 ) -> pd.DataFrame:
     """The table in a file, laid out as by `to_frame`.
 
     `part` is a sheet, Table, defined name or range. `wanted` names headers, which help to find the
     sheet and the header row. `decimal` ("point" or "comma") and `dates` ("dmy" or "mdy") say how
-    to read text such as 1.234 and 01/02/2024 where its column does not show it.
+    to read text such as 1.234 and 01/02/2024 where its column does not show it. `encoding` and
+    `separator` ("comma", "semicolon", "tab" or "pipe") overrule what a text file seems to use.
     """
     path, wanted = Path(path), tuple(wanted)
     mark = decimal and {"point": ".", "comma": ","}[choose("decimal", decimal, ("point", "comma"))]
     day_first = choose("dates", dates, ("dmy", "mdy")) == "dmy" if dates else None
+    separator = separator and SEPARATORS[choose("separator", separator, tuple(SEPARATORS))]
     content = _content(path, WORKBOOKS + TEXTS)
+    told = {"decimal": mark or None, "day_first": day_first, "from_file": True}
     if path.suffix.lower() in WORKBOOKS:
-        frame, separator = _from_workbook(Workbook(content, _name(path)), part, wanted), None
-    else:
-        frame, separator = _from_text(content, _name(path), part, encoding, wanted)
-    frame.attrs[SOURCE] = replace(
-        source_of(frame), decimal=mark or None, day_first=day_first, from_file=True
-    )
-    if separator is None:
-        return frame
+        return _noting(_from_workbook(Workbook(content, _name(path)), part, wanted), **told)
+    area = _text_area(_name(path), part)
+    rows, separator = read_rows(content, _name(path), encoding, separator, wanted)
+    frame = to_frame(area.cut(rows), Origin("", area.top + 1, area.left + 1), wanted=wanted)
+    # A text editor shows the numbers of rows, but no letters for columns.
+    frame = _noting(frame, columns={}, **told)
     # Where the comma separates fields, the point is the decimal mark unless values show otherwise.
     return settle(frame, usual_decimal="." if separator == "," else None)
 
@@ -103,20 +105,19 @@ def _content(path: Path, endings: tuple[str, ...]) -> bytes:
         ) from error
 
 
-def _from_text(
-    content: bytes, name: str, part: str | None, encoding: str | None, wanted: tuple[object, ...]
-) -> tuple[pd.DataFrame, str]:
+def _noting(frame: pd.DataFrame, **facts: Any) -> pd.DataFrame:
+    frame.attrs[SOURCE] = replace(source_of(frame), **facts)
+    return frame
+
+
+def _text_area(name: str, part: str | None) -> Area:
     area = parse_area(part) if part else Area()
     if area is None:
         raise InputError(
             f"'{name}' is a text file, so it has no sheet or Table '{brief(part)}'.",
             "Leave that out, or give a range such as A3:F900.",
         )
-    rows, separator = read_rows(content, name, encoding, wanted)
-    frame = to_frame(area.cut(rows), Origin("", area.top + 1, area.left + 1), wanted=wanted)
-    # A text editor shows rows, but no letters for the columns.
-    frame.attrs[SOURCE] = replace(source_of(frame), columns={})
-    return frame, separator
+    return area
 
 
 def _from_workbook(book: Workbook, part: str | None, wanted: tuple[object, ...]) -> pd.DataFrame:

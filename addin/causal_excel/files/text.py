@@ -16,6 +16,8 @@ from causal_excel.cells.grids import building_rows, is_blank
 from causal_excel.cells.layout import header_row
 from causal_excel.cells.spills import plain, plain_column
 
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
+
 # A table has too few words to tell the Latin code pages apart (£ in one is Ł in another), so
 # the candidates are the Western one and, as in Excel, this computer's own.
 _ENCODINGS = (
@@ -36,7 +38,7 @@ _AS_FORMULA = re.compile(r'="([^"]*)"')
 
 
 def read_rows(
-    content: bytes, name: str, encoding: str | None, wanted: Iterable[object]
+    content: bytes, name: str, encoding: str | None, separator: str | None, wanted: Iterable[object]
 ) -> tuple[list[list[str]], str]:
     """The rows of a text file, and the character that separates their fields."""
     encoding = encoding or _encoding(content)
@@ -46,7 +48,7 @@ def read_rows(
             lines = (line.replace("\0", "") for line in stream)
             first = list(islice(lines, _SAMPLE_LINES)) or [""]
             first[0] = first[0].removeprefix("\ufeff")
-            separator = _separator("".join(first), name)
+            separator = separator or _separator("".join(first), name)
             rows = _split(chain(first, lines), separator, name)
     except (LookupError, UnicodeError):
         raise InputError(
@@ -84,11 +86,13 @@ def _encoding(content: bytes) -> str | None:
 def _separator(sample: str, name: str) -> str:
     import clevercsv
 
-    dialect = clevercsv.Detector().detect(sample[:_SAMPLE_CHARACTERS], delimiters=",;\t|")
+    dialect = clevercsv.Detector().detect(
+        sample[:_SAMPLE_CHARACTERS], delimiters=SEPARATORS.values()
+    )
     if dialect is None:
         raise InputError(
             f"It is unclear what separates the columns of '{name}'.",
-            "Open it in Excel and save it as .xlsx.",
+            "Add --separator with comma, semicolon, tab or pipe.",
         )
     # A file of one column has no separator.
     return dialect.delimiter or "\x1f"
@@ -120,7 +124,8 @@ def _refuse_shifted_rows(
             raise InputError(
                 f"Row {place + 1:,} of '{name}' has {len(rows[place])} fields, "
                 f"but its header has {width}.",
-                f"Put quotes around any value that holds {separator!r}, or add the missing header.",
+                f"Put quotes around any value that holds {separator!r}, "
+                "or, if that is not what separates the columns, add --separator.",
             )
 
 

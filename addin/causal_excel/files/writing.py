@@ -10,7 +10,7 @@ from causal_engine.findings import InputError
 from causal_engine.tables.places import brief
 from causal_excel.files.text import write_rows
 
-SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_SEPARATOR_BY_ENDING = {".csv": ",", ".tsv": "\t"}
 
 
 def write_table(frame: pd.DataFrame, path: str | Path | None) -> None:
@@ -32,13 +32,13 @@ def write_table(frame: pd.DataFrame, path: str | Path | None) -> None:
         return
     # Without the byte-order mark, Excel reads UTF-8 in the local code page.
     with Path(path).open("w", encoding="utf-8-sig", errors="replace", newline="") as stream:
-        write_rows(frame, stream, SEPARATORS[ending], "\r\n")
+        write_rows(frame, stream, _SEPARATOR_BY_ENDING[ending], "\r\n")
 
 
 def check_ending(path: str | Path) -> str:
     """The ending of a file that `write_table` can write. Ask before the work, to refuse early."""
     ending = Path(path).suffix.lower()
-    if ending not in (".xlsx", *SEPARATORS):
+    if ending not in (".xlsx", *_SEPARATOR_BY_ENDING):
         raise InputError(
             f"Results cannot be written to '{brief(Path(path).name, 60)}'.",
             "End its name in .xlsx, .csv or .tsv.",
