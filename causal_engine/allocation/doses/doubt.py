@@ -1,0 +1,82 @@
+"""How sure a plan's gain over today is, from plausible draws of the curves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from causal_engine.allocation.doses.grid import Grid, first_grid
+from causal_engine.allocation.doses.problem import Problem
+from causal_engine.allocation.solver import Menu, Purse, climb, relax
+from causal_engine.arrays import Floats
+
+_REPLANS = 40  # draws on which the plan is made again, each in two directions
+_NUDGE = 0.5
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Optimism: how much of a gain on the curves comes from choosing where they erred upward."""
+
+    optimism: float
+    margin: float  # half the width of the gain's 95% interval
+
+
+def doubts(problem: Problem, plans: list[Floats], purses: list[Purse]) -> list[Doubt] | None:
+    """The doubt about each plan, made with its purse; None if the curves have too few draws."""
+    errors = [_errors(problem, doses[:, None]) for doses in plans]
+    gains = [error[:, :, 0].sum(axis=0) for error in errors if error is not None]
+    if not gains:
+        return None
+    grid = first_grid(problem, max(purse.most for purse in purses))
+    spread = float(stdtrit(len(gains[0]) - 1, 0.975))
+    return [
+        # The optimism is itself estimated, and by most where there is most of it.
+        Doubt(float(bias), float(np.hypot(spread * gain.std(ddof=1), bias / 2)))
+        for gain, bias in zip(gains, _optimism(grid, purses), strict=True)
+    ]
+
+
+def _errors(problem: Problem, doses: Floats) -> Floats | None:
+    """Plausible errors in each item's value, shaped (items, draws, doses).
+
+    They are measured from today's dose, where the outcome has been seen.
+    """
+    drawn = problem.curves.draws(np.hstack([problem.terms["current"][:, None], doses]))
+    if drawn is None or drawn.shape[1] < 2 or np.isnan(drawn).any():
+        return None
+    changes = drawn[:, :, 1:] - drawn[:, :, :1]
+    item = np.broadcast_to(problem.everyone[:, None], doses.shape)
+    rate = problem.worth.rate(item, doses)[:, None]
+    return np.asarray((changes - changes.mean(axis=1, keepdims=True)) * rate)
+
+
+def _optimism(grid: Grid, purses: list[Purse]) -> Floats:
+    """Stein's estimate: how far the plan follows an error, times that error.
+
+    Planning on whole draws instead would double the noise, and miss a third of the optimism
+    where the curves are mostly noise.
+    """
+    errors = _errors_at_points(grid)
+    total = np.zeros(len(purses))
+    for error in errors:
+        for sign in (1, -1):
+            value = grid.value + sign * _NUDGE * error
+            steps = climb(Menu(grid.rank, grid.spend, value, grid.joined))
+            for place, purse in enumerate(purses):
+                if relaxed := relax(steps, purse):
+                    total[place] += sign * relaxed.read(error).sum()
+    return np.maximum(total / (2 * _NUDGE * len(errors)), 0)
+
+
+def _errors_at_points(grid: Grid) -> Floats:
+    """The first few draws' errors, a row a draw."""
+    problem = grid.problem
+    turn = np.arange(len(grid.rank)) - np.searchsorted(grid.rank, grid.rank)
+    doses = np.repeat(problem.ranges.low[:, None], turn.max() + 1, axis=1)
+    doses[grid.item, turn] = grid.dose
+    # All draws at once for all doses would fill the memory.
+    blocks = np.array_split(doses, min(-(-doses.size // 20_000), doses.shape[1]), axis=1)
+    found = (_errors(problem, block) for block in blocks)
+    errors = np.concatenate([e[:, :_REPLANS].copy() for e in found if e is not None], axis=2)
+    return np.asarray(errors[grid.item, :, turn].T)

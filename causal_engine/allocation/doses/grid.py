@@ -1,0 +1,182 @@
+"""Curves as points for the solver, with a bound on what the lines between the points miss."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from causal_engine.allocation.doses.problem import Problem
+from causal_engine.allocation.solver import Choice, Menu
+from causal_engine.arrays import Bools, Floats, Ints
+from causal_engine.findings import InputError
+from causal_engine.response.keyed import name_some
+
+_CELLS = 32
+_MOST_RUNGS = 200_000  # finer steps than these can list start as lines, and are split as needed
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Doses of each item, by rising dose. A cell reaches from a point to the item's next one."""
+
+    problem: Problem
+    rank: Ints  # the item's place in `problem.order`
+    dose: Floats
+    spend: Floats
+    value: Floats
+
+    @cached_property
+    def item(self) -> Ints:
+        return self.problem.order[self.rank]
+
+    @cached_property
+    def width(self) -> Floats:
+        """The width of each point's cell; NaN for an item's last point."""
+        return np.where(np.diff(self.rank, append=-1) == 0, np.diff(self.dose, append=0), np.nan)
+
+    @cached_property
+    def joined(self) -> Bools:
+        """Which cells have allowed doses inside them."""
+        ranges = self.problem.ranges
+        return self.width > np.where(ranges.smooth, 0, 1.5 * ranges.step)[self.item]
+
+    @cached_property
+    def excess(self) -> Floats:
+        """How far the curve can rise above the line across each cell."""
+        excess = _above_chords(self.width, self.value)
+        if self.problem.worth.dose_is.startswith("discount"):
+            run = np.where(np.isnan(self.width), np.nan, np.diff(self.spend, append=0))
+            for forward in (run, -run):
+                along = np.where(forward > 0, forward, np.nan)
+                excess = np.maximum(excess, _above_chords(along, self.value))
+        return np.where(self.joined & ~straight(self.problem)[self.item], excess, 0)
+
+    @cached_property
+    def lift(self) -> Floats:
+        """What each point must be raised by for the lines to lie on or above the curve."""
+        return np.maximum(self.excess, np.append(0, self.excess[:-1]))
+
+    def menu(self, lifted: bool) -> Menu:
+        value = self.value + self.lift if lifted else self.value
+        return Menu(self.rank, self.spend, value, self.joined)
+
+    def by_item(self, choice: Choice, values: Floats) -> Floats:
+        """Read anything given for each point at the choice, in the curves' order of items."""
+        found = np.empty(len(choice.point))
+        found[self.problem.order] = choice.read(values)
+        return found
+
+    def split(self, cells: Bools, parts: int) -> "Grid":
+        """With each of `cells` cut into equal parts."""
+        counts = np.where(cells, parts, 1)
+        parent, turn = _spread(counts)
+        dose, new = self.dose[parent], np.flatnonzero(turn)
+        cuts = dose[new] + self.width[parent[new]] * turn[new] / parts
+        dose[new] = self.problem.ranges.snap(self.item[parent[new]], cuts)
+        keep = (turn == 0) | (
+            (np.diff(dose, prepend=0) > 0) & (dose < np.roll(self.dose, -1)[parent])
+        )
+        parent, dose, new = parent[keep], dose[keep], np.flatnonzero(turn[keep])
+        spend, value = self.spend[parent], self.value[parent]
+        if new.size:
+            spend[new], value[new] = self.problem.measure(self.item[parent[new]], dose[new])
+        return Grid(self.problem, self.rank[parent], dose, spend, value)
+
+
+def straight(problem: Problem) -> Bools:
+    """The items whose value is exactly the lines between their curves' corners."""
+    exact = problem.worth.dose_is == "spend" and problem.curves.corners() is not None
+    return problem.ranges.smooth & exact
+
+
+def first_grid(problem: Problem, most: float) -> Grid:
+    """Every dose worth listing at first, for a budget of `most`."""
+    ranges, corners = problem.ranges, problem.curves.corners()
+    low, high = ranges.low, _tops(problem, most)
+    rungs = np.nan_to_num(np.rint((high - low) / ranges.step), nan=np.inf)
+    listed = rungs <= max(2 * _CELLS, _MOST_RUNGS / len(low))
+    cells = np.where(listed, rungs, np.where(ranges.smooth & bool(corners), 1, _CELLS))
+    counts = cells.astype(np.intp) + 1
+    counts[list(ranges.ladders)] = 0
+    place, turn = _spread(counts[problem.order])
+    item = problem.order[place]
+    share = turn / np.maximum(cells[item], 1)
+    items, doses = [item], [ranges.snap(item, low[item] * (1 - share) + high[item] * share)]
+    if corners:
+        item, dose = corners
+        dust = 1e-9 * (high - low)[item]
+        inside = (dose > low[item] + dust) & (dose < high[item] - dust) & (counts > 0)[item]
+        items.append(item[inside])
+        doses.append(ranges.snap(item[inside], dose[inside]))
+    for laddered, ladder in ranges.ladders.items():
+        items.append(np.full(len(ladder), laddered))
+        doses.append(ladder)
+    grid = _grid_of(problem, np.concatenate(items), np.concatenate(doses))
+    # Between two corners, revenue is a parabola; its bend shows only with points inside.
+    return grid.split(grid.joined & ~straight(problem)[grid.item], 4) if corners else grid
+
+
+def grid_around(problem: Problem, doses: Floats, reach: Floats) -> Grid:
+    """Seventeen doses of each item, up to `reach` either side of its own."""
+    item = np.repeat(problem.order, 17)
+    near = doses[item] + reach[item] * np.tile(np.linspace(-1, 1, 17), len(doses))
+    return _grid_of(problem, item, problem.ranges.snap(item, near))
+
+
+def _grid_of(problem: Problem, item: Ints, dose: Floats) -> Grid:
+    rank = np.argsort(problem.order)[item]
+    order = np.argsort(rank + 1j * dose, kind="stable")
+    order = order[(np.diff(rank[order], prepend=-1) > 0) | (np.diff(dose[order], prepend=0) > 0)]
+    return Grid(problem, rank[order], dose[order], *problem.measure(item[order], dose[order]))
+
+
+def _spread(counts: Ints) -> tuple[Ints, Ints]:
+    """Each position `counts` times, and 0, 1, 2... within each."""
+    place = np.repeat(np.arange(len(counts)), counts)
+    return place, np.arange(len(place)) - (np.cumsum(counts) - counts)[place]
+
+
+def _above_chords(width: Floats, value: Floats) -> Floats:
+    """A curve that bends down stays under the lines of the cells on both sides, carried on."""
+    slope = np.diff(value, append=0) / width
+    after = -np.diff(slope, append=np.nan)
+    before = np.append(np.nan, after[:-1])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        both = 1 / (1 / before + 1 / after)
+    turn = np.where((before > 0) & (after > 0), both, np.maximum(np.maximum(before, after), 0))
+    # An item's first and last cells have one neighbour, and could hide a bend of either kind.
+    turn = np.where(np.isnan(turn), np.fmax(abs(before), abs(after)), turn)
+    return np.nan_to_num(turn * width)
+
+
+def _tops(problem: Problem, most: float) -> Floats:
+    """The highest dose of each item that a plan could use."""
+    ranges, groups = problem.ranges, problem.terms.groups
+    if problem.worth.dose_is != "spend":
+        return ranges.high
+    room = np.full(len(ranges.low), most - ranges.low.sum())
+    if groups:
+        spare = groups.caps - np.bincount(groups.of_item, ranges.low, len(groups.caps))
+        room = np.minimum(room, spare[groups.of_item])
+    if (endless := np.isinf(room) & np.isinf(ranges.high)).any():
+        floors = groups.floors[groups.of_item] if groups else 0
+        room[endless] = np.maximum(_last_paying(problem, endless), floors)[endless]
+    top = np.minimum(ranges.low + np.maximum(room, 0), ranges.high)
+    return ranges.snap(problem.everyone, top + np.nan_to_num(ranges.step) / 2)
+
+
+def _last_paying(problem: Problem, endless: Bools) -> Floats:
+    """How far above its lowest dose an item might still earn more, found by doubling."""
+    extra = np.append(0, 2.0 ** np.arange(-40, 70))
+    doses = problem.ranges.low[:, None] + extra * endless[:, None]
+    item = np.repeat(problem.everyone, len(extra))
+    value = problem.measure(item, doses.ravel())[1].reshape(doses.shape)
+    # At best, all that a doubling earns comes with its first penny.
+    hopeful = value[:, 1:] + np.diff(doses) >= value.max(axis=1, keepdims=True)
+    if (unbounded := endless & (value[:, -1] > value[:, -2])).any():
+        raise InputError(
+            f"More spend on {name_some(problem.curves.items, unbounded)} never stops paying.",
+            "Give a budget, or a max for each item.",
+        )
+    hopeful &= np.diff(value + doses) > 0
+    return np.asarray(np.where(hopeful, extra[1:], 0).max(axis=1))

@@ -1,0 +1,166 @@
+"""The best doses for a budget, and the least budget for a target.
+
+The solver works on lines that lie on or above the curves, so its bound holds for the curves
+themselves. The lines are made shorter only where the plan might fall.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from causal_engine.allocation.doses.conflicts import no_fit, refuse_conflicts
+from causal_engine.allocation.doses.grid import Grid, first_grid, grid_around, straight
+from causal_engine.allocation.doses.problem import Problem
+from causal_engine.allocation.solver import (
+    Choice,
+    Effort,
+    Purse,
+    Relaxed,
+    climb,
+    gap_between,
+    relax,
+    solve,
+)
+from causal_engine.arrays import Floats
+from causal_engine.findings import InputError
+
+TOLERANCE = 2e-5
+_GROUP_TOLERANCE = 2e-4
+_EXACT = 1e-6  # for separate points, where a near miss is a visibly different plan
+_MOST_SPLITS = 24
+_A_GLANCE = 1e5
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    """Doses in the curves' order. `value` is the one planned on, and `bound` limits it."""
+
+    doses: Floats
+    spend: float
+    value: float
+    bound: float
+    gap: float
+    price: float  # what one more unit of budget adds to the value
+
+
+def best_doses(
+    problem: Problem, least: float, most: float, tolerance: float = TOLERANCE
+) -> Optimum:
+    """The doses of most value whose spend lies between `least` and `most`."""
+    refuse_conflicts(problem, least, most)
+    purse = problem.purse(least, most)
+    grid = first_grid(problem, most)
+    searching = max(tolerance / 2, _GROUP_TOLERANCE if problem.terms.groups else 0)
+    searching = searching if grid.joined.any() else _EXACT * tolerance / TOLERANCE
+    reach = 0.0
+    for effort in (Effort(_A_GLANCE), Effort(), Effort()):
+        grid, root = _sharpen(grid, purse, tolerance / 2, reach)
+        found = solve(root, searching, effort)
+        if found.choice:
+            value = found.choice.read(grid.value).sum()
+            lifted = found.value - value > tolerance / 2 * _size(value, grid)
+            searched = effort.left >= 0 or reach > 0
+            if (searched and not lifted) or not grid.joined.any():
+                break
+            reach = root.bound - value
+    if found.choice is None:
+        raise no_fit(least)
+    doses, price = _polish(grid, found.choice, purse, root.price)
+    doses = _better_of(problem, purse, doses, problem.terms["current"])
+    spends, values = problem.measure(problem.everyone, doses)
+    value = float(values.sum())
+    size = _size(value, grid)
+    gap = gap_between(value, found.bound) if size == abs(value) else (found.bound - value) / size
+    spend = min(float(spends.sum()), most)  # over it only in the last digits
+    return Optimum(doses, spend, value, found.bound, max(gap, 0), price)
+
+
+def least_spend(problem: Problem, target: float, reaching: Optimum) -> Optimum:
+    """The cheapest doses whose value is at least `target`, given some doses that reach it.
+
+    Its gap is that of the spend: the distance to a budget that is proven to fall short.
+    """
+    from scipy.optimize import brentq  # slow to import
+
+    floor = float(problem.group_range()[0].sum())
+    tried: dict[float, Optimum] = {reaching.spend: reaching}
+
+    def surplus(budget: float) -> float:
+        # A plan that left money unspent is also the best for the budgets down to its spend.
+        known = [plan for top, plan in tried.items() if plan.spend <= budget <= top]
+        plan = known[0] if known else tried.setdefault(budget, _or_nothing(problem, budget))
+        # Never zero: on a level stretch the search must go on to the stretch's start.
+        return max(plan.value - target, -1e300) or 1e-300
+
+    if surplus(floor) < 0:
+        brentq(surplus, floor, reaching.spend, xtol=1e-300, rtol=1e-9, maxiter=120, disp=False)
+    best = min((plan for plan in tried.values() if plan.value >= target), key=lambda p: p.spend)
+    for short in (1e-9, 1e-5, 5e-5, 1e-3, 1e-2, 1e-1, 1):
+        budget = max(best.spend - short * abs(best.spend), floor)
+        if budget == floor or _or_nothing(problem, budget).bound < target:
+            break
+    return replace(best, gap=gap_between(budget, best.spend))
+
+
+def _or_nothing(problem: Problem, budget: float) -> Optimum:
+    """Steps can leave a small budget with no plan that meets the groups' floors."""
+    try:
+        return best_doses(problem, -np.inf, budget, _EXACT)
+    except InputError:
+        return Optimum(problem.ranges.low, budget, -np.inf, -np.inf, 0, 0)
+
+
+def _size(value: float, grid: Grid) -> float:
+    """What a gap is a share of: the value, unless that is zero but for rounding."""
+    scale = max(float(abs(grid.value).max()), 1e-290)
+    return abs(value) if abs(value) > 1e-13 * scale else 1e-9 * scale
+
+
+def _sharpen(grid: Grid, purse: Purse, tolerance: float, reach: float) -> tuple[Grid, Relaxed]:
+    """Split the cells within `reach` of the bound until their lines are close to the curves."""
+    for splits_left in range(_MOST_SPLITS, -1, -1):
+        root = relax(climb(grid.menu(lifted=True)), purse)
+        if root is None:
+            raise no_fit(purse.least)
+        allowed = tolerance * _size(root.read(grid.value).sum(), grid)
+        if not splits_left or (not reach and root.read(grid.lift).sum() <= allowed):
+            break
+        near = root.loss <= reach + 2 * grid.lift
+        near[root.point] = True
+        cells = (near | np.roll(near, -1)) & (grid.excess > allowed / len(root.point))
+        if not cells.any():
+            break
+        grid = grid.split(cells, 4 if reach else 8)
+    return grid, root
+
+
+def _polish(grid: Grid, choice: Choice, purse: Purse, price: float) -> tuple[Floats, float]:
+    """Zoom in on each dose, to settle its later digits and the price, and to land on whole steps."""
+    problem, ranges = grid.problem, grid.problem.ranges
+    doses = grid.by_item(choice, grid.dose)
+    cells = np.where(grid.joined, grid.width, 0)
+    reach = grid.by_item(choice, np.maximum(cells, np.roll(cells, 1)))
+    if not (reach > 0)[~straight(problem)].any():
+        return doses, price
+    reach = np.where(ranges.smooth | (reach == 0), reach, 8 * ranges.step)
+    for _ in range(3 if problem.worth.dose_is == "spend" else 5):
+        near = grid_around(problem, doses, reach)
+        root = relax(climb(near.menu(lifted=False)), purse)
+        if found := solve(root, 1e-8, Effort(_A_GLANCE)).choice:
+            doses = near.by_item(found, near.dose)
+            price = root.price if root and root.price and ranges.smooth.all() else price
+        elif not ranges.allow(doses).all():
+            raise no_fit(purse.least)
+        reach = np.where(ranges.smooth, reach / 8, 0)
+    return doses, price
+
+
+def _better_of(problem: Problem, purse: Purse, doses: Floats, today: Floats) -> Floats:
+    """Today's doses, if they are within the limits and no plan beats them."""
+    if not problem.ranges.allow(today).all():
+        return doses
+    (spends, values), (spends_today, values_today) = (
+        problem.measure(problem.everyone, x) for x in (doses, today)
+    )
+    keep = (values_today.sum(), -spends_today.sum()) >= (values.sum(), -spends.sum())
+    return today if keep and purse.allows(spends_today[problem.order]) else doses

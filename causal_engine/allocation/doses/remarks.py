@@ -1,0 +1,90 @@
+"""What a reader of a plan by item should know about it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.allocation.doses.problem import Problem
+from causal_engine.allocation.doses.ranges import HIGHEST, LOWEST
+from causal_engine.allocation.doses.table import at
+from causal_engine.allocation.plan import money
+from causal_engine.arrays import Floats
+from causal_engine.findings import Finding
+from causal_engine.response.keyed import name_some
+
+_NEARLY_STRAIGHT = 0.1  # the most that such a curve leaves its chord, as a share of its rise
+
+
+def remarks(problem: Problem, table: pd.DataFrame, budget: float) -> Iterator[Finding]:
+    doses, limit = table["dose"].to_numpy(), table["limit"].to_numpy()
+    items = problem.curves.items
+    if (outside := ~table["observed"].to_numpy()).any():
+        yield Finding(
+            "warning",
+            "dose",
+            f"The plan takes {name_some(items, outside)} outside the doses that were observed, "
+            "where the curve is a guess.",
+            "Try such doses on a small scale first.",
+        )
+    if (edge := (limit == HIGHEST) | (limit == LOWEST)).any():
+        yield Finding(
+            "note",
+            "dose",
+            f"The plan stops {name_some(items, edge)} at the edge of the doses that were observed.",
+            "To go further, give a min, a max or beyond.",
+        )
+    yield from _unspent(problem, table, budget)
+    yield from _all_or_nothing(problem, doses)
+    yield from _worse_than_today(problem, table, budget)
+
+
+def _unspent(problem: Problem, table: pd.DataFrame, budget: float) -> Iterator[Finding]:
+    spend = table["spend"].to_numpy().sum()
+    if problem.worth.dose_is == "price":
+        if not np.isnan(budget):
+            yield Finding("note", "budget", "A price spends nothing, so the budget plays no part.")
+    elif budget - spend > 1e-7 * budget:
+        if np.isclose(spend, problem.group_range()[1].sum()):
+            why = "every item or its group is at its maximum"
+        elif problem.ranges.smooth.all():
+            why = f"within the limits, more spend would not raise the {problem.worth.objective}"
+        else:
+            why = f"no further step that it can pay for would raise the {problem.worth.objective}"
+        yield Finding("note", "budget", f"{money(budget - spend)} is left unspent: {why}.")
+
+
+def _all_or_nothing(problem: Problem, doses: Floats) -> Iterator[Finding]:
+    low, high = problem.ranges.low, problem.ranges.high
+    if problem.worth.dose_is == "price":
+        return
+    top = np.where(np.isfinite(high), high, low + (doses - low).sum())
+    heights = problem.curves.effect(np.linspace(low, top, 9, axis=1))
+    chords = np.linspace(heights[:, 0], heights[:, -1], 9, axis=1)
+    rise = abs(heights[:, -1] - heights[:, 0])
+    movable = top > low
+    straight = movable & (abs(heights - chords).max(axis=1) <= _NEARLY_STRAIGHT * rise)
+    pinned = straight & (at(doses, low) | at(doses, top))
+    starved = (straight & at(doses, low)).any() or problem.worth.net_of_spend
+    # The budget runs out part of the way along one item, so that one is not pinned.
+    if starved and pinned.any() and 2 * (pinned.sum() + (straight & ~pinned).any()) > movable.sum():
+        yield Finding(
+            "warning",
+            "dose",
+            f"The curves of {name_some(problem.curves.items, straight)} are nearly straight, so "
+            "the plan is all-or-nothing: a small error in a slope can turn it round.",
+            "Set max_move to go there in stages.",
+        )
+
+
+def _worse_than_today(problem: Problem, table: pd.DataFrame, budget: float) -> Iterator[Finding]:
+    if "gain" not in table or not table["gain"].to_numpy().sum() < 0 or problem.cautious:
+        return
+    spend = table["current_spend"].to_numpy().sum()
+    if spend > budget:
+        why = f"today's doses cost {money(spend)}, which is over the budget"
+    elif (outside := ~problem.ranges.allow(problem.terms["current"])).any():
+        why = f"today's dose of {name_some(problem.curves.items, outside)} is not within its limits"
+    else:
+        why = "today's doses do not spend what the budget, the target or the groups ask for"
+    yield Finding("note", "current", f"The plan gives less than today, as {why}.")

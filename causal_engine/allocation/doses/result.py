@@ -1,0 +1,127 @@
+"""A plan by item, with the figures that are worked out when asked for."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.allocation.doses.doubt import Doubt, doubts
+from causal_engine.allocation.doses.optimum import Optimum, best_doses
+from causal_engine.allocation.doses.problem import Problem
+from causal_engine.allocation.doses.table import appraisal, item_index
+from causal_engine.allocation.plan import Plan, Total
+from causal_engine.arrays import Floats
+from causal_engine.findings import InputError
+from causal_engine.response.keyed import figures
+
+_FRONTIER_TOLERANCE = 1e-4
+_NO_TODAY = "Today's dose is not known for every item: give it in a column 'current'."
+_NO_DRAWS = "An interval needs fitted curves, or their points with draws."
+
+
+@dataclass(frozen=True, eq=False)
+class DosePlan(Plan):
+    """A dose for each item. `table` is indexed by item."""
+
+    _problem: Problem = field(repr=False)
+    _best: Optimum = field(repr=False)
+    _exactly: bool = field(repr=False)
+    _targeted: bool = field(repr=False)
+
+    def appraise(self, doses: Any) -> pd.DataFrame:
+        """Spend, effect, outcome and value at other doses, by item. The rest keep the plan's."""
+        given = pd.Series(doses, name="dose")
+        chosen = self._best.doses.copy()
+        chosen[[self._problem.curves.place(name) for name in given.index]] = figures(given)
+        columns = {"dose": chosen} | appraisal(self._problem, chosen)
+        return pd.DataFrame(columns, index=item_index(self._problem))
+
+    def totals(self) -> pd.DataFrame:
+        return self._totals([*self._values(), *self._against_today(), self._marginal()])
+
+    def frontier(self, count: int = 21) -> pd.DataFrame:
+        least, most = (float(ends.sum()) for ends in self._problem.group_range())
+        if np.isinf(most):
+            most = max(2 * np.fmax(self.budget, self.spend), least)
+        plans: dict[float, Optimum] = {}
+        for budget in self._budgets(least, most, count).tolist():
+            # Steps and ladders can make a budget impossible to meet; it then has no row.
+            with suppress(InputError):
+                plans[budget] = self._at(budget, next(reversed(plans.values()), None))
+        values = np.array([self._sum("value", plan.doses) for plan in plans.values()])
+        gains = values - self._sum("value", self._problem.terms["current"])
+        margins = np.full(len(plans), np.nan)
+        if found := self._doubts(plans):
+            gains -= [doubt.optimism for doubt in found]
+            margins = np.array([doubt.margin for doubt in found])
+        columns = {
+            "budget": list(plans),
+            "spend": [plan.spend for plan in plans.values()],
+            "value": values,
+            "gain": gains,
+            "low": gains - margins,
+            "high": gains + margins,
+            "gap": [plan.gap for plan in plans.values()],
+        }
+        return pd.DataFrame(columns)
+
+    def _window(self, budget: float) -> tuple[float, float]:
+        return (budget if self._exactly else -np.inf), budget
+
+    def _at(self, budget: float, cheaper: Optimum | None) -> Optimum:
+        if budget == (self.spend if np.isnan(self.budget) else self.budget):
+            return self._best
+        plan = best_doses(self._problem, *self._window(budget), _FRONTIER_TOLERANCE)
+        if cheaper and cheaper.value > plan.value and not self._exactly:
+            return replace(cheaper, gap=plan.gap)
+        return plan
+
+    def _sum(self, name: str, doses: Floats) -> float:
+        return float(appraisal(self._problem, doses)[name].sum())
+
+    def _doubts(self, plans: dict[float, Optimum]) -> list[Doubt] | None:
+        if np.isnan(self._problem.terms["current"]).any():
+            return None
+        purses = [self._problem.purse(*self._window(budget)) for budget in plans]
+        return doubts(self._problem, [plan.doses for plan in plans.values()], purses)
+
+    def _values(self) -> Iterator[Total]:
+        yield Total("value", self.value, note=self._problem.worth.meaning)
+        if self._problem.cautious:
+            yield Total("cautious value", self._best.value, note="On the worse edge of each band.")
+        outcome = self._sum("outcome", self._best.doses)
+        yield Total(
+            "outcome", outcome, note="The curves have no baseline." * int(np.isnan(outcome))
+        )
+
+    def _against_today(self) -> Iterator[Total]:
+        current = self._problem.terms["current"]
+        if np.isnan(current).any():
+            yield Total("gain", np.nan, note=_NO_TODAY)
+            return
+        for name in ("spend", "value", "outcome"):
+            yield Total(f"current {name}", self._sum(name, current))
+        gain = self.value - self._sum("value", current)
+        yield Total("gain on the curves", gain, note="The plan's value less today's.")
+        budget = (
+            self.spend if self._targeted else np.nan_to_num(self.budget, nan=np.inf, posinf=np.inf)
+        )
+        if not (found := self._doubts({budget: self._best})):
+            yield Total("gain", gain, note=_NO_DRAWS)
+            return
+        gain, margin = gain - found[0].optimism, found[0].margin
+        luck = "A plan favours the doses where the curves happen to err upward."
+        yield Total("optimism", found[0].optimism, note=luck)
+        yield Total("gain", gain, gain - margin, gain + margin, "Over today, less the optimism.")
+
+    def _marginal(self) -> Total:
+        worth = self._problem.worth
+        if worth.dose_is == "price":
+            return Total("marginal return", np.nan, note="A price spends nothing.")
+        returned = self._best.price + worth.net_of_spend
+        if self._best.price == 0 and np.isfinite(self.budget):
+            return Total("marginal return", 0.0, note="More budget would not be used.")
+        return Total("marginal return", returned, note="What one more unit of budget brings back.")

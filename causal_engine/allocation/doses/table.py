@@ -1,0 +1,96 @@
+"""A plan by item: today against proposed, the marginal return and the limit that binds."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.allocation.doses.optimum import Optimum
+from causal_engine.allocation.doses.problem import Problem
+from causal_engine.arrays import Bools, Floats, Texts
+
+
+def appraisal(problem: Problem, doses: Floats) -> dict[str, Floats]:
+    """Each item's spend, effect, outcome and value at its dose; NaN where that is blank."""
+    item, worth, blank = problem.everyone, problem.worth, np.isnan(doses)
+    effect = problem.effect(item, np.where(blank, problem.ranges.low, doses))
+    effect[blank | ~np.isfinite(effect)] = np.nan
+    return {
+        "spend": worth.spend(item, doses, effect),
+        "effect": effect,
+        "outcome": problem.curves.baseline + effect,
+        "value": worth.value(item, doses, effect),
+    }
+
+
+def item_index(problem: Problem) -> pd.Index:
+    return pd.Index(list(problem.curves.items), name="item", tupleize_cols=False)
+
+
+def plan_table(problem: Problem, best: Optimum, held_by: str) -> pd.DataFrame:
+    """`held_by` names what holds back the items that no limit of their own does."""
+    doses, current = best.doses, problem.terms["current"]
+    new, old = appraisal(problem, doses), appraisal(problem, current)
+    observed = problem.curves.observed(problem.everyone, doses)
+    columns: dict[str, Any] = {
+        "dose": doses,
+        "current": current,
+        "change": doses - current,
+        **new,
+        "gain": new["value"] - old["value"],
+        "marginal": _marginal(problem, doses),
+        "limit": _binding(problem, doses, new["spend"], held_by),
+        "observed": observed,
+        **{f"current_{name}": values for name, values in old.items()},
+    }
+    if problem.worth.dose_is != "spend":
+        columns |= _volumes(problem, doses, new["outcome"], old["outcome"])
+    if np.isnan(current).all():
+        columns = {name: values for name, values in columns.items() if name in _TIMELESS}
+    if np.isnan(new["outcome"]).all():
+        columns = {name: values for name, values in columns.items() if "outcome" not in name}
+    if groups := problem.terms.groups:
+        columns["group"] = np.array([*groups.names, None], dtype=object)[groups.of_item]
+    columns["note"] = np.where(observed, "", "Outside the doses that were observed.")
+    return pd.DataFrame(columns, index=item_index(problem))
+
+
+_TIMELESS = ("dose", "spend", "effect", "outcome", "value", "marginal", "limit", "observed")
+
+
+def at(doses: Floats, limit: Floats | float) -> Bools:
+    """Which doses are at a limit, rounding aside."""
+    return np.isclose(doses, limit, rtol=1e-9, atol=0)
+
+
+def _marginal(problem: Problem, doses: Floats) -> Floats:
+    """What the next unit of money brings back; for a price, what a unit more on it adds."""
+    item, worth = problem.everyone, problem.worth
+    value = problem.curves.slope(lambda x: appraisal(problem, x)["value"], item, doses)
+    if worth.dose_is == "price":
+        return value
+    spend = problem.curves.slope(lambda x: appraisal(problem, x)["spend"], item, doses)
+    return value / np.where(spend == 0, np.nan, spend) + worth.net_of_spend
+
+
+def _binding(problem: Problem, doses: Floats, spends: Floats, held_by: str) -> Texts:
+    ranges = problem.ranges
+    names = np.full(len(doses), held_by, dtype=object)
+    if groups := problem.terms.groups:
+        spent = np.bincount(groups.of_item, spends, len(groups.caps))
+        names[at(spent, groups.floors)[groups.of_item]] = "group min"
+        names[at(spent, groups.caps)[groups.of_item]] = "group max"
+    names[(names == "") & ~ranges.smooth] = "ladder"
+    names[(names == "ladder") & ~np.isnan(ranges.step)] = "step"
+    names = np.where(at(doses, ranges.high), ranges.high_by, names)
+    return np.where(at(doses, ranges.low), ranges.low_by, names)
+
+
+def _volumes(problem: Problem, doses: Floats, new: Floats, old: Floats) -> dict[str, Floats]:
+    """The change in units sold that is expected, and the one at which the move just pays."""
+    rate = problem.worth.rate(problem.everyone, doses)
+    rate_today = problem.worth.rate(problem.everyone, problem.terms["current"])
+    return {
+        "volume_change": new / np.where(old > 0, old, np.nan) - 1,
+        "break_even": rate_today / np.where(rate > 0, rate, np.nan) - 1,
+    }

@@ -1,0 +1,192 @@
+"""What the user has said about each item and group: a limits table, over options for all items."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.arrays import Floats, Ints
+from causal_engine.findings import Finding, InputError, listing
+from causal_engine.options import spelling
+from causal_engine.response import ResponseCurves
+from causal_engine.response.keyed import Keyed, as_column, figure, figures, name_some, read_keyed
+from causal_engine.tables.places import brief
+from causal_engine.tables.values import label_key, labels
+
+# A limit that went unread would give a plan that breaks it, so common synonyms count too.
+_FIGURES = {
+    "min": ("min", "minimum", "lower", "floor", "min_dose", "min_spend", "min_price"),
+    "max": ("max", "maximum", "upper", "cap", "max_dose", "max_spend", "max_price"),
+    "fixed": ("fixed",),
+    "current": ("current", "today"),
+    "step": ("step",),
+    "max_move": ("max_move", "largest_move"),
+    "beyond": ("beyond",),
+    "value": ("value", "price"),
+    "unit_cost": ("unit_cost", "cost"),
+    "min_margin": ("min_margin", "margin_floor"),
+    "group_min": ("group_min", "group_floor"),
+    "group_max": ("group_max", "group_cap"),
+}
+_OTHERS = ("item", "ladder", "group", "note")
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Floors and caps on spend. Items without a group share a last one, which has neither."""
+
+    names: tuple[Hashable, ...]
+    of_item: Ints
+    floors: Floats
+    caps: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """Settings in the order of the curves' items; NaN where nothing was said."""
+
+    figures: dict[str, Floats]
+    ladders: dict[int, Floats] = field(default_factory=dict)
+    groups: Groups | None = None
+    findings: tuple[Finding, ...] = ()
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.figures[name]
+
+
+def read_terms(curves: ResponseCurves, limits: Any, groups: Any, options: dict[str, Any]) -> Terms:
+    """Match the limits to the curves by name. A filled cell overrides the option of its name."""
+    count = len(curves.items)
+    found = {name: np.full(count, figure(options.get(name), name)) for name in _FIGURES}
+    found["current"] = curves.current.astype(float)
+    rungs = _rungs(options.get("ladder"))
+    ladders = dict.fromkeys(range(count), rungs) if rungs.size else {}
+    member = pd.Series([None] * count, dtype=object)
+    findings: tuple[Finding, ...] = ()
+    if limits is not None:
+        table, places = _match(curves, limits)
+        known = places >= 0
+        for name, headers in _FIGURES.items():
+            cells = table.figures(*headers, endless=name in ("max", "group_max"))
+            if name == "fixed":
+                cells = _fixed_doses(table, cells, found["current"][places])
+            given = known & ~np.isnan(cells)
+            found[name][places[given]] = cells[given]
+        if (column := table.column("ladder")) is not None:
+            own = zip(places[known].tolist(), map(_rungs, column[known]), strict=True)
+            ladders |= {place: rungs for place, rungs in own if rungs.size}
+        if (column := table.column("group")) is not None:
+            member.iloc[places[known]] = column[known].to_numpy(dtype=object)
+        findings = _unread(table)
+    return Terms(found, ladders, _read_groups(member, found, groups), findings)
+
+
+def _match(curves: ResponseCurves, limits: Any) -> tuple[Keyed, Ints]:
+    """The table, and each row's item: -1 for one that is known to have got no curve."""
+    if isinstance(limits, pd.DataFrame) and limits.index.dtype.kind == "i":
+        limits = _numbered(curves, limits)
+    table = read_keyed(
+        limits, "item", "limits", curves.items[0] if len(curves.items) == 1 else None
+    )
+    table.refuse_repeats()
+    without = set(map(label_key, curves.refused))
+    places = [-1 if label_key(name) in without else curves.place(name) for name in table.names]
+    return table, np.array(places, dtype=np.intp)
+
+
+def _numbered(curves: ResponseCurves, limits: pd.DataFrame) -> pd.DataFrame:
+    """An index of numbers names the items where nothing else does, and no sheet supplied it."""
+    if limits.attrs or "item" in map(spelling, limits.columns):
+        return limits
+    return limits.rename_axis("item") if set(limits.index) <= set(curves.items) else limits
+
+
+def _fixed_doses(table: Keyed, cells: Floats, current: Floats) -> Floats:
+    """Yes or TRUE under `fixed` holds an item at today's dose; a number is the dose itself."""
+    column = table.column("fixed")
+    if column is None:
+        return cells
+    flags = np.array(
+        [isinstance(label_key(cell), bool) or str(cell).strip().isalpha() for cell in column]
+    )
+    if (unknown := flags & (cells == 1) & np.isnan(current)).any():
+        raise InputError(
+            f"{name_some(table.names, unknown)} cannot be fixed at today's dose, as none is known.",
+            "Give it under 'current', or put the dose itself under 'fixed'.",
+        )
+    return np.where(flags, np.where(cells == 1, current, np.nan), cells)
+
+
+def _rungs(cell: Any) -> Floats:
+    if isinstance(cell, str):
+        # Where the comma is the decimal mark, lists are typed with semicolons.
+        cell = cell.split(";") if ";" in cell else cell.replace(", ", " ").split()
+        if len(cell) == 1 and "," in cell[0]:
+            cell = cell[0].split(",")
+    rungs = np.array([]) if cell is None else figures(as_column(cell, "ladder"))
+    return np.unique(rungs[~np.isnan(rungs)])
+
+
+def _unread(table: Keyed) -> tuple[Finding, ...]:
+    known = {name.replace("_", "") for names in (*_FIGURES.values(), _OTHERS) for name in names}
+    unread = [brief(name) for name in table.frame if spelling(name).replace("_", "") not in known]
+    if not unread:
+        return ()
+    columns = "Limits are headed min, max, fixed, current, step, ladder, max_move, group and so on."
+    if len(unread) == table.frame.shape[1] - 1:
+        raise InputError(f"No limit is headed {listing(unread, 3)}.", columns)
+    message = f"The plan makes no use of {listing(unread, 3)} in the limits."
+    return (Finding("warning", unread[0], message, columns),)
+
+
+def _read_groups(member: pd.Series, found: dict[str, Floats], table: Any) -> Groups | None:
+    if (
+        table is None
+        and member.isna().all()
+        and np.isnan([found["group_min"], found["group_max"]]).all()
+    ):
+        return None
+    codes, names = labels(member)
+    codes = np.where(codes < 0, len(names), codes)
+    floors, caps = (_shared(names, codes, found[name], name) for name in ("group_min", "group_max"))
+    if table is not None:
+        if isinstance(table, Mapping) and all(isinstance(v, tuple) for v in table.values()):
+            table = {name: dict(zip(("min", "max"), v, strict=False)) for name, v in table.items()}
+        rows = read_keyed(table, "group", "groups")
+        rows.refuse_repeats()
+        if rows.column(*_FIGURES["min"], *_FIGURES["max"], "group_min", "group_max") is None:
+            raise InputError("The groups table has no limits.", "Head its columns group, min, max.")
+        places = {label_key(name): place for place, name in enumerate(names)}
+        place = np.array([places.get(label_key(name), -1) for name in rows.names], dtype=np.intp)
+        if (place < 0).any():
+            raise InputError(
+                f"No item belongs to the group {name_some(rows.names, place < 0)}.",
+                "Name each item's group in the column 'group' of the limits.",
+            )
+        floors[place] = np.fmax(floors[place], rows.figures(*_FIGURES["min"], "group_min"))
+        caps[place] = np.fmin(
+            caps[place], rows.figures(*_FIGURES["max"], "group_max", endless=True)
+        )
+    floors, caps = (
+        np.where(np.isnan(floors), -np.inf, floors),
+        np.where(np.isnan(caps), np.inf, caps),
+    )
+    return Groups(names, codes, floors, caps)
+
+
+def _shared(names: tuple[Hashable, ...], codes: Ints, cells: Floats, header: str) -> Floats:
+    """A group's limit, which any of its items' rows may state."""
+    low, high = np.full((2, len(names) + 1), np.nan)
+    np.fmin.at(low, codes, cells)
+    np.fmax.at(high, codes, cells)
+    if not np.isnan(low[-1]):
+        raise InputError(f"A row with a {header} names no group.", "Fill in its group.", header)
+    if (low < high).any():
+        raise InputError(
+            f"The group {name_some(names, low < high)} has more than one {header}.",
+            "State it once, or the same on each row.",
+            header,
+        )
+    return np.asarray(low)

@@ -1,0 +1,121 @@
+"""What a dose costs and what it is worth, for each meaning of a dose and each objective."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_engine.allocation.doses.terms import Terms
+from causal_engine.arrays import Floats, Ints
+from causal_engine.findings import InputError
+from causal_engine.options import choose
+from causal_engine.response import ResponseCurves
+from causal_engine.response.keyed import name_some
+
+DOSES = ("spend", "discount", "discount_share", "discount_percent", "price")
+OBJECTIVES = ("auto", "outcome", "revenue", "profit")
+
+
+@dataclass(frozen=True, eq=False)
+class Worth:
+    """Spend and value, both straight lines in the effect at any one dose.
+
+    Spend leaves the sales that would happen anyway alone, so they are not counted. A discount or
+    a price applies to every unit sold, so there revenue and profit are those of all units.
+    """
+
+    dose_is: str
+    objective: str
+    unit_value: Floats  # by item: money for a unit of outcome, before any discount
+    unit_cost: Floats
+    baseline: Floats
+
+    def money_off(self, item: Ints) -> Floats:
+        """What one unit of dose takes off the price of a unit sold."""
+        if self.dose_is == "discount":
+            return np.ones(item.shape)
+        return self.unit_value[item] / (100 if self.dose_is == "discount_percent" else 1)
+
+    def spend(self, item: Ints, dose: Floats, effect: Floats) -> Floats:
+        if self.dose_is == "spend":
+            return dose
+        if self.dose_is == "price":
+            return np.zeros(dose.shape)
+        return dose * self.money_off(item) * self._sold(item, effect)
+
+    def rate(self, item: Ints, dose: Floats) -> Floats:
+        """The value of one more unit of outcome."""
+        earned = self.unit_value[item]
+        if self.objective == "outcome":
+            return np.where(earned < 0, -1.0, 1.0)
+        if self.dose_is != "spend":
+            earned = dose if self.dose_is == "price" else earned - dose * self.money_off(item)
+        return earned - self.unit_cost[item] if self.objective == "profit" else earned
+
+    def value(self, item: Ints, dose: Floats, effect: Floats) -> Floats:
+        if self.objective != "outcome" and self.dose_is != "spend":
+            return self.rate(item, dose) * self._sold(item, effect)
+        earned = self.rate(item, dose) * effect
+        return earned - dose if self.objective == "profit" else earned
+
+    @property
+    def net_of_spend(self) -> bool:
+        """Whether the spend has already been taken off the value."""
+        if self.dose_is == "spend":
+            return self.objective == "profit"
+        return self.dose_is != "price" and self.objective != "outcome"
+
+    @property
+    def meaning(self) -> str:
+        """What the value is, for a reader."""
+        if self.objective == "outcome":
+            change = "reduction in the outcome" if (self.unit_value < 0).all() else "extra outcome"
+            return f"The {change} that the doses cause."
+        if self.dose_is != "spend":
+            return f"The {self.objective} on all units sold."
+        less = ", less the spend" if self.net_of_spend else ""
+        return f"The money that the extra outcome is worth{less}."
+
+    def _sold(self, item: Ints, effect: Floats) -> Floats:
+        # Below zero, a price under cost would turn a straight demand curve into a profit.
+        return np.maximum(self.baseline[item] + effect, 0)
+
+
+def read_worth(
+    curves: ResponseCurves, terms: Terms, dose_is: str, objective: str, constrained: bool
+) -> Worth:
+    """Settle the objective, and check that the figures it needs are there."""
+    dose_is, objective = (
+        choose("dose_is", dose_is, DOSES),
+        choose("objective", objective, OBJECTIVES),
+    )
+    costed = ~np.isnan(terms["unit_cost"])
+    if dose_is == "price":
+        if objective == "auto":
+            objective = "profit" if costed.any() else "revenue"
+    elif not constrained and (objective == "auto" or dose_is == "spend"):
+        objective = "profit"  # without a budget, only the cost of a pound can stop the spending
+    elif objective == "auto":
+        objective = "outcome"
+    if dose_is != "spend":
+        _check_units(curves, terms, dose_is, objective)
+    unit_value = np.nan_to_num(terms["value"], nan=1.0)
+    return Worth(dose_is, objective, unit_value, np.nan_to_num(terms["unit_cost"]), curves.baseline)
+
+
+def _check_units(curves: ResponseCurves, terms: Terms, dose_is: str, objective: str) -> None:
+    if (unknown := np.isnan(curves.baseline)).any():
+        raise InputError(
+            f"A {dose_is.split('_')[0]} applies to every unit sold, and the units that "
+            f"{name_some(curves.items, unknown)} sells are unknown.",
+            "Give the curves a column 'baseline' (parameters) or 'outcome' (points).",
+        )
+    uncosted = np.isnan(terms["unit_cost"])
+    needs_cost = ~np.isnan(terms["min_margin"]) | (
+        objective == "profit" and (dose_is == "price" or not uncosted.all())
+    )
+    if (lacking := uncosted & needs_cost).any():
+        raise InputError(
+            f"Profit and margins need a unit cost, and {name_some(curves.items, lacking)} has none.",
+            "Give unit_cost, or plan for revenue.",
+            "unit_cost",
+        )

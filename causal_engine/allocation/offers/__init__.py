@@ -1,0 +1,190 @@
+"""Plans by customer: who gets which offer."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.allocation.offers.campaign import NOBODY, Campaign, Mailing
+from causal_engine.allocation.offers.gains import Gains, read_gains
+from causal_engine.allocation.offers.judging import Judge
+from causal_engine.allocation.offers.result import OfferPlan
+from causal_engine.allocation.offers.terms import by_customer, by_offer, excluded_rows
+from causal_engine.allocation.plan import money, read_budget, unproven
+from causal_engine.arrays import Bools, Floats
+from causal_engine.findings import Finding, InputError
+from causal_engine.options import choose
+from causal_engine.response.keyed import name_some
+from causal_engine.tables.places import name_cells
+
+
+def assign(
+    gains: Any,
+    costs: Any,
+    budget: Any = None,
+    value: Any = 1,
+    *,
+    goal: str | None = None,
+    objective: str = "profit",
+    redemption: Any = None,
+    redemption_rate: Any = None,
+    caps: Any = None,
+    exclude: Any = None,
+) -> OfferPlan:
+    """At most one offer for each customer, for the most profit within a budget.
+
+    `gains` is a fitted uplift model, or a table of uplifts with a column an offer. `costs` are paid
+    for each contact and `redemption` for each use of an offer. `value` is the money for a unit of
+    outcome, negative where less is better. From a model, the plan's value is held out.
+
+    >>> gains = pd.DataFrame({"Coupon": [3.0, 0.5, 2.0], "Call": [9.0, 1.0, 2.5]})
+    >>> plan = assign(gains, {"Coupon": 1, "Call": 4}, budget=5)
+    >>> plan.table["offer"].tolist(), plan.value
+    (['Call', None, 'Coupon'], 6.0)
+    """
+    amount = read_budget(budget)
+    objective = choose("objective", objective, ("profit", "outcome"))
+    read = read_gains(gains, redemption is not None and redemption_rate is None, exclude)
+    unit_value = by_customer(value, read, "value")
+    if _lower_is_better(goal, read):
+        unit_value = -abs(unit_value)
+    excluded = excluded_rows(exclude, read)
+    open_ = ~np.isnan(read.uplift) & ~excluded[:, None]
+    cost, of_response = _costs(read, costs, redemption, redemption_rate, (unit_value < 0).all())
+    _refuse_blank_costs(read, open_ & np.isnan(cost))
+    campaign = Campaign(
+        gains=read,
+        unit_value=unit_value if objective == "profit" else np.sign(unit_value),
+        net_of_cost=objective == "profit",
+        cost=np.where(open_, cost, 0),
+        cost_of_response=of_response,
+        open=open_,
+        caps=_caps(caps, read),
+    )
+    mailing = campaign.best(np.inf if np.isnan(amount) else amount)
+    judge = Judge(campaign)
+    findings = [*_remarks(campaign, mailing, excluded, amount), *unproven(mailing.gap)]
+    total = mailing.predicted
+    if read.scores is not None:
+        chances = judge.chances(mailing)
+        total = judge.value("value", chances).value
+        findings[:0] = judge.verdicts(chances, amount)
+    table = _table(campaign, mailing, excluded)
+    return OfferPlan(
+        table, total, mailing.spend, mailing.gap, amount, objective, tuple(findings), judge, mailing
+    )
+
+
+def _lower_is_better(goal: str | None, gains: Gains) -> bool:
+    stated = None if goal is None else choose("goal", goal, ("raise", "lower"))
+    if stated and gains.goal and stated != gains.goal:
+        raise InputError(
+            f"The goal is '{stated}', but the model was fitted with the goal '{gains.goal}'.",
+            "State it once, when fitting.",
+        )
+    return "lower" in (stated, gains.goal)
+
+
+def _costs(
+    gains: Gains, costs: Any, redemption: Any, rate: Any, lower: np.bool_
+) -> tuple[Floats, Floats]:
+    """The expected cost of each offer, and what a unit more of outcome adds to it."""
+    contact = by_offer(costs, gains, "cost")
+    if redemption is None:
+        return contact, np.zeros((1, 1))
+    each = np.nan_to_num(by_offer(redemption, gains, "redemption", partial=True))
+    if rate is not None:
+        rates = by_offer(rate, gains, "redemption_rate", partial=True)
+        if (wrong := (~(rates <= 1) & (each > 0)).any(axis=0)).any():
+            raise InputError(
+                f"The redemption_rate of {name_some(gains.offers, wrong)} is blank or above 100%.",
+                "Give the share of those contacted who use the offer.",
+            )
+        return contact + each * np.nan_to_num(rates), np.zeros((1, 1))
+    if gains.expected is None or (lower and (gains.expected > 1).any()):
+        raise InputError(
+            "A cost by redemption needs to know how many will redeem.",
+            "Give redemption_rate, or gains with expected: columns (for a goal of lower, of a "
+            "yes/no outcome).",
+            "redemption",
+        )
+    # Where the outcome is leaving, it is those who stay that redeem.
+    redeemed = 1 - gains.expected if lower else np.maximum(gains.expected, 0)
+    return contact + each * redeemed, -each if lower else each
+
+
+def _refuse_blank_costs(gains: Gains, blank: Bools) -> None:
+    if blank.any():
+        rows = blank.any(axis=1)
+        where = (
+            "" if rows.all() else f" for {name_cells(gains.frame.iloc[:, 0].rename(None), rows)}"
+        )
+        raise InputError(
+            f"The cost of {name_some(gains.offers, blank.any(axis=0))} is blank{where}.",
+            "Give 0 if it is free.",
+            "cost",
+        )
+
+
+def _caps(caps: Any, gains: Gains) -> Floats:
+    if caps is None:
+        return np.full(len(gains.offers), np.inf)
+    table = by_offer(caps, gains, "cap", partial=True)
+    if len(table) > 1 or ((table > 0) & (table < 1)).any():
+        raise InputError("A cap is a count of customers.", "Give one whole number for each offer.")
+    return np.where(np.isnan(table[0]), np.inf, np.floor(table[0] + 1e-9))
+
+
+def _table(campaign: Campaign, mailing: Mailing, excluded: Bools) -> pd.DataFrame:
+    pays = (campaign.open & (campaign.worth > 0)).any(axis=1)
+    reasons = {
+        "": mailing.offer != NOBODY,
+        "Excluded.": excluded,
+        "No uplift is known.": ~campaign.open.any(axis=1),
+        "No offer pays.": ~pays,
+        "Others come first, within the budget and caps.": pays,
+    }
+    notes = np.array(list(reasons), dtype=object)[np.argmax(list(reasons.values()), axis=0)]
+    offers = np.array([*campaign.gains.offers, None], dtype=object)[mailing.offer]
+    index = campaign.gains.frame.index
+    columns = {
+        "offer": pd.Series(offers, index=index, dtype=object),
+        "uplift": mailing.of(campaign.gains.uplift),
+        "cost": mailing.of(campaign.cost),
+        "value": mailing.of(campaign.worth),
+        "note": pd.Series(notes, index=index, dtype=object),
+    }
+    return pd.DataFrame(columns, index=index)
+
+
+def _remarks(
+    campaign: Campaign, mailing: Mailing, excluded: Bools, budget: float
+) -> Iterator[Finding]:
+    gains = campaign.gains
+    if (unknown := ~campaign.open.any(axis=1) & ~excluded).any():
+        rows = name_cells(gains.frame.iloc[:, 0], unknown)
+        yield Finding("note", "gains", f"No uplift is known for {rows}, so they get no offer.")
+    if gains.estimated and gains.scores is None:
+        yield Finding(
+            "warning",
+            "value",
+            "The value is the model's prediction for the customers it likes best, so it flatters.",
+            "For a held-out value, plan on the fitted rows with their score: columns.",
+        )
+    counts = np.bincount(mailing.offer + 1, minlength=len(gains.offers) + 1)[1:]
+    if (full := counts >= campaign.caps).any():
+        yield Finding("note", "caps", f"The cap of {name_some(gains.offers, full)} is reached.")
+    if not (campaign.open & (campaign.worth > 0)).any():
+        yield Finding(
+            "warning",
+            "value",
+            "No offer earns more than it costs, so nobody is contacted.",
+            "Check that value is the money for a unit of outcome, negative if less is better.",
+        )
+    elif budget - mailing.spend > 1e-9 * budget:
+        why = "it buys no further offer that pays" if mailing.price else "no further offer pays"
+        within = ", within the caps" if full.any() else ""
+        yield Finding(
+            "note", "budget", f"{money(budget - mailing.spend)} is left unspent: {why}{within}."
+        )

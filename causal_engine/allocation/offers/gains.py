@@ -1,0 +1,158 @@
+"""Each customer's uplift from each offer, from a fitted model or a table."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.arrays import Floats, Ints
+from causal_engine.findings import InputError, listing
+from causal_engine.limits import refuse_above_limit
+from causal_engine.tables.headers import find_column, fold, has_column
+from causal_engine.tables.places import brief, name_cells, source_of
+from causal_engine.tables.rows import data_rows
+from causal_engine.tables.values import kind, label_key, labels, numbers
+
+_NO_OFFER = re.compile(
+    r"(?:.*[ _.-])?(?:id|key|no\.?|number)|customer(?:id)?|row|note|exclude|unit"
+)
+
+
+class Rows(Protocol):
+    """Which rows a model was fitted on, and the customer or store of each."""
+
+    @property
+    def rows(self) -> Ints: ...
+    @property
+    def units(self) -> Ints | None: ...
+
+
+@runtime_checkable
+class FittedUplift(Protocol):
+    """What a plan needs from a fitted uplift model. All of it is held out."""
+
+    @property
+    def goal(self) -> str: ...
+    @property
+    def study(self) -> Rows: ...
+    def uplift(self) -> pd.DataFrame: ...
+    def expected(self) -> pd.DataFrame: ...
+    def scores(self) -> pd.DataFrame: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Gains:
+    """Arrays have a row for each row of `frame` and a column for each offer."""
+
+    frame: pd.DataFrame
+    offers: tuple[Hashable, ...]
+    uplift: Floats  # NaN where unknown
+    estimated: bool = False  # whether it is known to come from a model
+    scores: Floats | None = None  # noisy but unbiased: what a plan is judged on
+    expected: Floats | None = None  # the outcome with each offer
+    units: Ints | None = None
+    goal: str | None = None
+
+
+def read_gains(gains: Any, with_expected: bool, not_offer: Any) -> Gains:
+    """Where a table has `uplift:` columns they are the offers; else its columns of numbers are."""
+    if isinstance(gains, FittedUplift):
+        return _from_model(gains, with_expected)
+    try:
+        frame = pd.DataFrame(gains)
+    except (TypeError, ValueError) as error:
+        raise InputError("The gains must be a table.", "Give it a column an offer.") from error
+    frame.attrs = getattr(gains, "attrs", {})
+    refuse_above_limit("rows", len(frame), "Plan for one part of the list at a time.")
+    prefixed = _prefixed(frame, "uplift")
+    columns = prefixed or _plain(frame, not_offer)
+    if not columns or not len(frame):
+        raise InputError(
+            "The gains have no rows, or no column of numbers.",
+            "Give a header row, and a column of uplifts for each offer.",
+        )
+    refuse_above_limit("arms", len(columns), "Plan for fewer offers.")
+    offers = tuple(name for name, _ in columns.values())
+    uplift = _stack([cells for _, cells in columns.values()])
+    if not prefixed:
+        # A table of bare numbers from Python has no Total row, even if its last row looks like one.
+        if len(columns) < frame.shape[1] or source_of(frame).row is not None:
+            uplift[~data_rows(frame)] = np.nan
+        return Gains(frame, offers, uplift)
+    scores, expected = (
+        _stack([found[key][1] for key in columns]) if found.keys() >= columns.keys() else None
+        for found in (_prefixed(frame, "score"), _prefixed(frame, "expected"))
+    )
+    return Gains(frame, offers, uplift, True, scores, expected, _units(frame))
+
+
+def _from_model(model: FittedUplift, with_expected: bool) -> Gains:
+    frame, study = model.uplift(), model.study
+    units = None
+    if study.units is not None:
+        units = np.zeros(len(frame), dtype=np.intp)
+        units[study.rows] = study.units
+    expected = model.expected().to_numpy(dtype=float)[:, 1:] if with_expected else None
+    uplift, scores = frame.to_numpy(dtype=float), model.scores().to_numpy(dtype=float)
+    return Gains(frame, tuple(frame.columns), uplift, True, scores, expected, units, model.goal)
+
+
+def _prefixed(frame: pd.DataFrame, prefix: str) -> dict[Hashable, tuple[Hashable, pd.Series]]:
+    found = [
+        (str(header).partition(":")[2], cells)
+        for header, cells in frame.items()
+        if fold(header).startswith(prefix + ":")
+    ]
+    return _by_key([((labels(pd.Series([name]))[1] or (name,))[0], cells) for name, cells in found])
+
+
+def _plain(frame: pd.DataFrame, not_offer: Any) -> dict[Hashable, tuple[Hashable, pd.Series]]:
+    skipped = fold(not_offer) if isinstance(not_offer, str) else None
+    return _by_key(
+        [
+            (header, cells)
+            for header, cells in frame.items()
+            if fold(header) != skipped
+            and not _NO_OFFER.fullmatch(fold(header))
+            and (cells.dtype.kind == "f" or _holds_numbers(cells))
+        ]
+    )
+
+
+def _holds_numbers(cells: pd.Series) -> bool:
+    """One stray word must not make an offer vanish: reading the column then names the cell."""
+    if cells.dtype.kind == "b":
+        return False
+    typed = sum(type(cell) in (int, float) and cell == cell for cell in cells.iloc[:50].tolist())
+    return kind(cells) == "number" or 2 * typed > min(len(cells), 50)
+
+
+def _by_key(
+    columns: list[tuple[Hashable, pd.Series]],
+) -> dict[Hashable, tuple[Hashable, pd.Series]]:
+    keys = [label_key(name) for name, _ in columns]
+    if twice := [brief(columns[at][0]) for at, key in enumerate(keys) if key in keys[:at]]:
+        raise InputError(
+            f"The gains have more than one column for {listing(twice, 3)}.", "Keep one an offer."
+        )
+    return dict(zip(keys, columns, strict=True))
+
+
+def _stack(columns: list[pd.Series]) -> Floats:
+    values = np.column_stack([numbers(cells) for cells in columns])
+    for cells, endless in zip(columns, np.isinf(values).T, strict=True):
+        if endless.any():
+            raise InputError(
+                f"'{brief(cells.name)}' is infinite in {name_cells(cells, endless)}.", "Mend it."
+            )
+    return values
+
+
+def _units(frame: pd.DataFrame) -> Ints | None:
+    if not has_column(frame, "unit"):
+        return None
+    codes, names = labels(find_column(frame, "unit", "customer or store that repeats"))
+    return np.where(codes < 0, len(names) + np.arange(len(codes)), codes)

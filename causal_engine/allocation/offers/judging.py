@@ -1,0 +1,149 @@
+"""What a list is worth on held-out rows, beside the lists that need no model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.allocation.offers.campaign import Campaign, Mailing
+from causal_engine.allocation.plan import Total, money
+from causal_engine.arrays import Floats
+from causal_engine.findings import Finding
+from causal_engine.learning.inference import from_influence
+from causal_engine.tables.places import brief
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Values lists, each given as the chance that each row gets each offer.
+
+    A list picks the rows whose predictions are highest, errors included. Scores that played no
+    part in the choice take those errors out again. Without scores the predictions have to do.
+    """
+
+    campaign: Campaign
+
+    def chances(self, mailing: Mailing) -> Floats:
+        """Rows that a plan cannot tell apart share their offers, so their order cannot matter."""
+        chances = (mailing.offer[:, None] == np.arange(len(self.campaign.caps))).astype(float)
+        if self._surprise is None:
+            return chances
+        alike, sizes = self._alike
+        return np.column_stack([(np.bincount(alike, offer) / sizes)[alike] for offer in chances.T])
+
+    def value(self, name: str, chances: Floats, note: str = "") -> Total:
+        return self._total(name, chances, self._worth, self._rate, note)
+
+    def outcome(self, chances: Floats) -> Total:
+        uplift = np.where(self.campaign.open, self.campaign.gains.uplift, 0)
+        return self._total("extra outcome", chances, uplift, 1.0, "What the offers cause, in all.")
+
+    def rivals(self, chances: Floats) -> Iterator[Total]:
+        """Nobody, everybody and a random list, and the plan's lead over the last two."""
+        yield Total("nobody", 0.0, note="Every value here is measured from contacting nobody.")
+        offers = self.campaign.gains.offers
+        blankets = [
+            self.value(
+                f"everybody: {offer}", self._blanket(place), f"Costs {money(self._bills[place])}."
+            )
+            for place, offer in enumerate(offers)
+        ]
+        yield from blankets
+        best = int(np.argmax([blanket.value for blanket in blankets]))
+        note = f"The plan less '{brief(offers[best])}' for everybody, the best such list."
+        yield self.value("against everybody", chances - self._blanket(best), note)
+        random = self._random(chances)
+        yield self.value("random list", random, "The same spend on each offer, at random.")
+        yield self.value("against random list", chances - random, "What the targeting adds.")
+
+    def verdicts(self, chances: Floats, budget: float) -> Iterator[Finding]:
+        """Say where held-out rows do not bear the plan out."""
+        if self._surprise is None or not chances.any():
+            return
+        if not (own := self.value("value", chances)).low > 0:
+            message = f"On held-out rows the plan is not clearly better than contacting nobody {_range(own)}."
+            yield Finding("warning", "value", message, "Test again before spending this much.")
+        if not (lead := self.value("", chances - self._random(chances))).low > 0:
+            message = (
+                "Targeting does not win: on held-out rows the plan is not clearly better than a "
+                f"random list of the same cost {_range(lead)}."
+            )
+            yield Finding("warning", "targeting", message, "Who gets the offer may not matter.")
+        allowed = ~(self._bills > budget) & (self.campaign.open.sum(axis=0) <= self.campaign.caps)
+        leads = {
+            place: self.value("", chances - self._blanket(place))
+            for place in np.flatnonzero(allowed).tolist()
+        }
+        best = min(leads, key=lambda place: leads[place].value, default=None)
+        if best is not None and not leads[best].low > 0:
+            message = (
+                "Targeting does not win: on held-out rows the plan is not clearly better than "
+                f"'{brief(self.campaign.gains.offers[best])}' for everybody {_range(leads[best])}."
+            )
+            yield Finding("warning", "targeting", message, "The simpler list may do as well.")
+
+    def _total(
+        self, name: str, chances: Floats, predicted: Floats, rate: Floats | float, note: str
+    ) -> Total:
+        value = float((chances * predicted).sum())
+        if self._surprise is None:
+            return Total(name, value, note=note)
+        scored = self._scored
+        terms = (chances * rate * self._surprise).sum(axis=1)[scored]
+        units = self.campaign.gains.units
+        found = from_influence(
+            value + terms.sum(), terms - terms.mean(), None if units is None else units[scored]
+        )
+        return Total(name, float(found.value), found.low, found.high, note)
+
+    def _blanket(self, offer: int) -> Floats:
+        return 1.0 * (self.campaign.open & (np.arange(len(self.campaign.caps)) == offer))
+
+    def _random(self, chances: Floats) -> Floats:
+        """Everybody has the same chance of each offer; for a free offer, the same count."""
+        campaign = self.campaign
+        share = chances.sum(axis=0) / np.maximum(campaign.open.sum(axis=0), 1)
+        spent = (chances * campaign.cost).sum(axis=0)
+        return np.asarray(
+            campaign.open * np.divide(spent, self._bills, out=share, where=self._bills > 0)
+        )
+
+    @cached_property
+    def _bills(self) -> Floats:
+        return np.asarray((self.campaign.cost * self.campaign.open).sum(axis=0))
+
+    @cached_property
+    def _worth(self) -> Floats:
+        return np.where(self.campaign.open, self.campaign.worth, 0)
+
+    @cached_property
+    def _rate(self) -> Floats:
+        campaign = self.campaign
+        return campaign.unit_value - campaign.net_of_cost * campaign.cost_of_response
+
+    @cached_property
+    def _alike(self) -> tuple[np.ndarray, np.ndarray]:
+        campaign = self.campaign
+        closed = np.packbits(campaign.open, axis=1).astype(np.uint64)
+        shifts = 8 * np.arange(closed.shape[1], dtype=np.uint64)
+        codes, _ = pd.factorize(campaign.digest + (closed << shifts).sum(axis=1, dtype=np.uint64))
+        return codes, np.bincount(codes)
+
+    @cached_property
+    def _scored(self) -> np.ndarray:
+        return np.asarray(self.campaign.open.any(axis=1))
+
+    @cached_property
+    def _surprise(self) -> Floats | None:
+        """Score less prediction. Rows with a score stand in for any that have none."""
+        gains, open_ = self.campaign.gains, self.campaign.open
+        if gains.scores is None or not (known := open_ & ~np.isnan(gains.scores)).any():
+            return None
+        weight = open_.sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+        return np.where(known, (gains.scores - gains.uplift) * weight, 0)
+
+
+def _range(total: Total) -> str:
+    return f"(difference {money(total.value)}, range {money(total.low)} to {money(total.high)})"

@@ -1,0 +1,133 @@
+"""Menus of separate points: the choices that are in doubt go to HiGHS, and the rest stay put."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_engine.allocation.solver.menu import Choice, Menu, Purse, Solution
+from causal_engine.arrays import Bools, Floats, Ints
+
+_DOUBTS = (48, 400, 2_000)  # how many points are opened, in turn, until the gap is closed
+_NODES = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Quotas:
+    """The most times that each kind of point may be chosen."""
+
+    kind: Ints  # for each point, a position in `most`
+    most: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    """What a relaxation has to say: a point an item, others that it mixed in, and the losses."""
+
+    point: Ints
+    mixed: Ints
+    loss: Floats
+    bound: float
+
+
+def settle(
+    menu: Menu,
+    purse: Purse,
+    guide: Guide,
+    best: Solution,
+    slack: float,
+    quotas: Quotas | None = None,
+) -> Solution:
+    """Improve on `best`, and tighten its bound, by opening the points that lose least."""
+    groups = purse.groups()
+    marks = ([groups[0][menu.item]] if groups else []) + ([quotas.kind] if quotas else [])
+    twin = menu.twins(*marks)
+    # Identical items share one count for each of their points.
+    shared = np.arange(len(menu.item)) + (menu.starts[twin] - menu.starts)[menu.item]
+    used = np.zeros(len(menu.item), dtype=bool)
+    used[shared[guide.point]] = used[shared[guide.mixed]] = True
+    others = np.flatnonzero((twin[menu.item] == menu.item) & ~used)
+    for count in _DOUBTS:
+        others = others[guide.loss[others] < guide.bound - best.value]
+        ranked = (
+            others[np.argpartition(guide.loss[others], count)] if len(others) > count else others
+        )
+        opened = used.copy()
+        opened[ranked[:count]] = True
+        choice, bound = _solve_open(menu, purse, guide, twin, opened, slack, quotas)
+        beyond = guide.bound - guide.loss[ranked[count:]].min(initial=np.inf)
+        best = best.improved(choice, menu).bounded(max(bound, beyond))
+        if best.bound - best.value <= slack or len(others) <= count:
+            break
+    return best
+
+
+def _solve_open(
+    menu: Menu,
+    purse: Purse,
+    guide: Guide,
+    twin: Ints,
+    opened: Bools,
+    slack: float,
+    quotas: Quotas | None,
+) -> tuple[Choice | None, float]:
+    """The best choice among the `opened` points, and a bound on all such choices."""
+    from scipy.optimize import Bounds, LinearConstraint, milp  # slow to import
+    from scipy.sparse import csr_array
+
+    free = (np.bincount(menu.item[opened], minlength=len(twin)) > 1)[twin]
+    free[twin == 0] = True  # HiGHS needs at least one variable
+    points = np.flatnonzero(opened & free[menu.item])
+    leaders, family = np.unique(menu.item[points], return_inverse=True)
+    sizes = np.bincount(twin)[leaders].astype(float)
+    # Measured from the guide's own points, the numbers are small and the tolerances mean little.
+    anchor = guide.point[twin]
+    anchor[~free] = guide.point[~free]
+    cost, value = (
+        side[points] - side[anchor[menu.item[points]]] for side in (menu.cost, menu.value)
+    )
+    rows, low, high = _limits(menu, purse, anchor, points, cost, quotas)
+    unit = max(abs(value).max(), 1e-300) / 1e4
+    members = csr_array((np.ones(len(points)), (family, np.arange(len(points)))))
+    found = milp(
+        -value / unit,
+        constraints=[LinearConstraint(members, sizes, sizes), LinearConstraint(rows, low, high)],
+        integrality=np.ones(len(points), dtype=int),
+        bounds=Bounds(0, sizes[family]),
+        options={
+            "node_limit": _NODES,
+            "mip_rel_gap": min(
+                slack / 2 / max(abs(guide.bound - menu.value[anchor].sum()), slack, 1e-300), 0.5
+            ),
+            "presolve": False,
+        },
+    )
+    if found.x is None:
+        return None, -np.inf if found.status == 2 else np.inf
+    point = anchor.copy()
+    members_in_order = np.flatnonzero(free)[np.argsort(twin[free], kind="stable")]
+    dealt = np.repeat(points, np.rint(found.x).astype(int))
+    point[members_in_order] = dealt - menu.starts[menu.item[dealt]] + menu.starts[members_in_order]
+    bound = menu.value[anchor].sum() - found.mip_dual_bound * unit
+    choice = Choice(point, np.zeros(len(point)))
+    return (choice if purse.allows(menu.cost[point]) else None), float(bound)
+
+
+def _limits(
+    menu: Menu, purse: Purse, anchor: Ints, points: Ints, cost: Floats, quotas: Quotas | None
+) -> tuple[Floats, Floats, Floats]:
+    """The budget, group limits and quotas, as rows over moves from `anchor` to `points`."""
+    left = purse.left_for(np.zeros(len(anchor), dtype=bool), menu.cost[anchor])
+    rows, low, high = cost[None], np.array([left.least]), np.array([left.most])
+    if (groups := purse.groups()) and (rest := left.groups()):
+        present, group = np.unique(groups[0][menu.item[points]], return_inverse=True)
+        rows = np.vstack([rows, (np.arange(len(present))[:, None] == group) * cost])
+        low, high = np.append(low, rest[1][present]), np.append(high, rest[2][present])
+    unit = max(abs(cost).max(), 1e-300) / 1e3
+    rows, low, high = rows / unit, low / unit, high / unit
+    if quotas:
+        kinds = np.arange(len(quotas.most))[:, None]
+        before = quotas.kind[anchor[menu.item[points]]]
+        rows = np.vstack([rows, 1.0 * (kinds == quotas.kind[points]) - (kinds == before)])
+        low = np.append(low, np.full(len(kinds), -np.inf))
+        high = np.append(high, quotas.most - np.bincount(quotas.kind[anchor], minlength=len(kinds)))
+    return rows, low, high
