@@ -96,6 +96,7 @@ class Calendar:
             raise self.found.refusal(
                 self.unreadable, "which is not a date", "Write it like 2024-01-31 or clear it."
             )
+        self._refuse_half_converted()
         orders = self.orders
         source = source_of(self.found.column)
         order = next(iter(orders)) if len(orders) == 1 else None if orders else source.day_first
@@ -111,6 +112,17 @@ class Calendar:
             if source.from_file and not orders
             else "Store the column as dates, or write them all like 2024-01-31.",
         )
+
+    def _refuse_half_converted(self) -> None:
+        """Excel with the other order swaps the days up to the 12th, and leaves the rest as text."""
+        one_way = np.flatnonzero(np.isnat(self.day_first) != np.isnat(self.month_first)).tolist()
+        real = [value for value in self.found.values if isinstance(value, date)] if one_way else []
+        if len(real) >= 3 and all(moment.day <= 12 for moment in real):
+            raise self.found.refusal(
+                one_way,
+                "as text, so Excel has probably swapped day and month in the real dates",
+                "Import it again, choosing the order of its dates.",
+            )
 
 
 def to_serial(moment: datetime) -> float:

@@ -133,6 +133,10 @@ def test_times_months_and_weeks_are_dates(cell, expected):
     [
         (["01/02/2024", "01/03/2024"], r"'01/02/2024' \(rows 0 and 1 more\), where the day or"),
         (["13/01/2024", "01/13/2024", "01/02/2024"], "day or the month"),
+        (
+            [*(date(2024, month, 1) for month in (10, 11, 12)), "13/01/2024"],
+            "swapped day and month",
+        ),
         (["2024-01-31", "2024-02-30"], "'2024-02-30'.*not a date"),
     ],
 )

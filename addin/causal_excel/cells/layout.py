@@ -25,9 +25,7 @@ class _Row:
 
     @cached_property
     def has_values(self) -> bool:
-        # Without a digit, "y" or "None" is a word, although a column of numbers may hold it.
-        cells = (cell for cell in self.cells if not isinstance(cell, str) or _DIGIT.search(cell))
-        return any(map(is_value, cells))
+        return any(map(_is_figure, self.cells))
 
 
 def table_end(grid: Grid) -> int:
@@ -90,6 +88,11 @@ def _header_text(cell: object) -> str:
     return "" if name is None else str(name).upper() if isinstance(name, bool) else str(name)
 
 
+def _is_figure(cell: object) -> bool:
+    # Without a digit, "y" or "None" is a word, although a column of numbers may hold it.
+    return not (isinstance(cell, str) and not _DIGIT.search(cell)) and is_value(cell)
+
+
 def _by_shape(rows: list[_Row]) -> _Row:
     """The widest row of words above the first row of values."""
     # The widest row is no measure: one row may have a remark beside it.
@@ -97,7 +100,9 @@ def _by_shape(rows: list[_Row]) -> _Row:
     wide = [row for row in rows if 2 * len(row.cells) > width]
     first = next((n for n, row in enumerate(wide) if _starts_values(wide, n)), 0)
     if not (words := [row for row in wide[:first] if not row.has_values]):
-        return wide[0]
+        # A row of nothing but values is no header, however narrow the row just above it is.
+        is_data = all(map(_is_figure, wide[0].cells))
+        return next((row for row in rows if is_data and row.place == wide[0].place - 1), wide[0])
     widest = max(len(row.cells) for row in words)
     words = [row for row in words if len(row.cells) == widest]
     places = {row.place for row in rows}
