@@ -16,8 +16,9 @@ _MOST_SETS = 100_000
 class AdjustmentSets(list[set[str]]):
     """Minimal sets, smallest first: [] if none exists, [set()] if no adjustment is needed.
 
-    `complete` is False if there are more than were listed. `recommended` is the set to use for the
-    narrowest interval, which need not be minimal, or None if no set exists.
+    `complete` is False if there are more than were listed; even then, no set is smaller than the
+    first. `recommended` is the set for the narrowest interval, which need not be minimal, or None
+    if no set exists.
     """
 
     def __init__(
@@ -60,7 +61,10 @@ def minimal_sets(question: Question, max_sets: object) -> AdjustmentSets:
             f"Give a number from 1 to {_MOST_SETS:,}.",
         )
     most = int(float(max_sets))
-    found = list(islice(question.separation().minimal_sets(), most + 1))
+    separation = question.separation()
+    found = list(islice(separation.minimal_sets(), most + 1))
+    if len(found) > most and (smallest := separation.smallest()) not in found:
+        found.append(smallest)
     rank = {name: place for place, name in enumerate(sorted(question.allowed, key=natural))}
     found.sort(key=lambda members: (len(members), sorted(map(rank.__getitem__, members))))
     best = recommended(question)

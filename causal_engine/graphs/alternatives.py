@@ -35,14 +35,22 @@ def front_door(question: Question) -> tuple[frozenset[str], frozenset[str]] | No
     )
     for given in dict.fromkeys([frozenset[str](), causes - question.mediators]):
         if door := _door(question, causes - given, given):
-            for name in sorted(door):
-                if name in door:
-                    door = _door(question, door - {name}, given) or door
+            door = _narrowest(question, door, given)
             for name in sorted(given):
                 if _door(question, door, given - {name}) == door:
                     given -= {name}
             return door, given
     return None
+
+
+def _narrowest(question: Question, door: frozenset[str], given: Set[str]) -> frozenset[str]:
+    """Drop what the door can do without: in large batches first, and at last one by one."""
+    size = len(door)
+    while size := size // 2:
+        names = sorted(door)
+        for start in range(0, len(names), size):
+            door = _door(question, door.difference(names[start : start + size]), given) or door
+    return door
 
 
 def _door(question: Question, candidates: frozenset[str], given: Set[str]) -> frozenset[str]:

@@ -1,8 +1,8 @@
 """A test of whether two columns are related once others are held fixed.
 
-Both are regressed on the others, with bends, jumps and interactions, and what is left of them is tested
-for covariance. The error of that covariance is the product of the two regressions' errors, so the
-test stays honest when either is about right. It does not assume equal or normal noise.
+The ranks of both are regressed on the others, with bends, jumps and interactions, and what is left
+is tested for covariance. The bias of that covariance is the product of the two regressions' errors,
+so the test stays honest when either is about right. It does not assume equal or normal noise.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -70,7 +70,6 @@ class Sample:
         left, right = (side[:, side.std(axis=0) > 1e-4] for side in sides)
         if not left.size or not right.size:
             return Evidence(rows, note="One of the two does not vary once the rest is held fixed.")
-        # Two squares would share the errors of their regressions, so they are not compared.
         return _covariance_test(left, right, self.texts.isdisjoint([a, b]), units, 1 - rank / rows)
 
 
@@ -191,19 +190,19 @@ def _products(left: Floats, right: Floats) -> Floats:
 
 
 def _covariance_test(
-    left: Floats, right: Floats, skip_last: bool, units: Ints, freedom: float
+    left: Floats, right: Floats, numeric: bool, units: Ints, freedom: float
 ) -> Evidence:
-    products = _products(_standard(left), _standard(right))
-    if skip_last and products.shape[1] == 4:
+    left, right = _standard(left), _standard(right)
+    products = _products(left, right)
+    if numeric and products.shape[1] == 4:
+        # Square against square is left out: a shared change of spread is the hardest to regress.
         products = products[:, :-1]
     sums = np.column_stack([np.bincount(units, column) for column in products.T])
     total = sums.sum(axis=0)
     # Where two rare values never meet, their products are all small and of one sign, which looks
     # like certainty. The spread is therefore never taken as less than independent rows would have.
-    unrelated = np.kron(*(_standard(side).T @ _standard(side) for side in (left, right))) / len(
-        left
-    )
-    weights = _standardiser(sums.T @ sums, unrelated[: len(total), : len(total)])
+    unrelated = np.kron(left.T @ left, right.T @ right) / len(left)
+    weights = _standardiser(np.asarray(sums.T @ sums), unrelated[: len(total), : len(total)])
     statistic = freedom * float(np.sum((total @ weights) ** 2))
     strength = float(np.abs(total).max() / len(left))
     return Evidence(len(left), strength, float(chdtrc(weights.shape[1], statistic)))

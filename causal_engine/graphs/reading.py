@@ -61,7 +61,7 @@ def _frame_rows(frame: pd.DataFrame) -> dict[int, list[str]]:
     """A sheet without a header row leaves its first arrow or line in the DataFrame's headers."""
     body = frame.to_numpy(dtype=object).tolist()
     rows = _rows(body)
-    if list(frame.columns) == list(range(frame.shape[1])):
+    if frame.columns.equals(pd.RangeIndex(frame.shape[1])):
         return rows
     headers = [spell(header) for header in frame.columns]
     is_text = any(re.search(rf"[{{\[]|{ARROW}", header) for header in headers)

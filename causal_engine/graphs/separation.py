@@ -116,6 +116,19 @@ class Separation:
         """The minimal set that lies closest to `near`; None if no set exists."""
         return self._beyond({self._near})
 
+    def smallest(self) -> frozenset[str]:
+        """A set with the fewest members, as the bottleneck of a flow. Some set must exist."""
+        pipes: nx.DiGraph[tuple[str, str]] = nx.DiGraph()
+        for name in sorted(self._within):
+            if name not in self._given:
+                width = {"capacity": 1} if name in self._allowed else {}
+                pipes.add_edge((name, "in"), (name, "out"), **width)
+            for member in (name, *self._arrows.parents[name]):
+                pipes.add_edge((member, "out"), (name, "family"))
+                pipes.add_edge((name, "family"), (member, "in"))
+        _, (near, far) = nx.minimum_cut(pipes, (self._near, "out"), (self._far, "in"))
+        return frozenset(v for v in self._allowed if (v, "in") in near and (v, "out") in far)
+
     def minimal_sets(self) -> Iterator[frozenset[str]]:
         """Every minimal set once, at a polynomial cost for each, exploring small sets first.
 

@@ -146,7 +146,7 @@ def impasse(question: Question) -> Finding:
         column = in_order(needed)[0]
         remedy = f"Measure {quoted(needed, 45)}, or run a randomised test."
         if needed <= graph.absent - graph.latent:
-            remedy = f"The data has no column for {quoted(needed, 45)}: add it, or match the names."
+            remedy = f"The data has no column for {quoted(needed, 45)}: add or rename one."
     room = CELL - len(message) - len(remedy) - 2
     if question.effect == "total" and (door := front_door(question)):
         remedy += f" The front door is {quoted(door[0], room - 19)}."
@@ -177,8 +177,8 @@ def _misspelt(question: Question, chosen: set[str], outside: list[str]) -> Itera
             yield Finding(
                 "error",
                 name,
-                f"The feature '{brief(name)}' is not in the graph, but looks like '{brief(meant)}', "
-                "which the graph rules out.",
+                f"The feature '{brief(name)}' is not in the graph, but looks like "
+                f"'{brief(meant)}', which the graph rules out.",
                 "If they are the same, leave it out. If not, add it to the graph.",
             )
 

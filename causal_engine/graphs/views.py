@@ -7,7 +7,7 @@ from itertools import islice
 import pandas as pd
 
 from causal_engine.findings import InputError
-from causal_engine.graphs.adjustment import MAX_SETS, minimal_sets
+from causal_engine.graphs.adjustment import MAX_SETS, minimal_sets, repair
 from causal_engine.graphs.alternatives import front_door, instruments
 from causal_engine.graphs.implications import (
     MOST_PAIRS,
@@ -136,14 +136,17 @@ def _verdict(
     question: Question, features: list[str], data: pd.DataFrame | None, unit: object
 ) -> pd.DataFrame:
     findings = judge(question, features)
+    chosen = in_graph(question, features)
     if data is not None:
-        findings += contradictions(question, in_graph(question, features), data, unit)
+        findings += contradictions(question, chosen, data, unit)
     rows = [("refused" if f.severity == "error" else f.severity, *astuple(f)[1:]) for f in findings]
     if all(finding.severity != "error" for finding in findings):
         message = f"If the graph is right, these features give the {question.effect} effect."
         if any(question.graph.find(name) is None for name in features):
             message = f"The features that are in the graph give the {question.effect} effect."
         rows.insert(0, ("passes", "", message, ""))
+    else:
+        rows += [("use instead", name, "", "") for name in in_order(repair(question, chosen) or ())]
     return pd.DataFrame(rows, columns=["verdict", "variable", "message", "remedy"])
 
 

@@ -24,7 +24,7 @@ def fraction(option: str, value: object, above: float = 0) -> float:
     """A setting that lies strictly between `above` and 1."""
     found = number(option, value)
     if not above < found < 1:
-        hint = f"Write {found:g}% or {found / 100:g}." if 1 < found < 100 else "Give one between."
+        hint = f"Write {found:g}% or {found / 100:g}." if 1 < found < 100 else "Correct it."
         raise InputError(
             f"The {option} is {found:g}, but must be above {above:g} and below 1.", hint, option
         )

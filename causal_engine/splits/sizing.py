@@ -43,7 +43,7 @@ class _Test:
         if self.sd is not None:
             # Welch's test, as the groups' spreads are estimated apart.
             freedom = width**2 / (held**-2 / (held - 1) + offered**-2 / (offered - 1))
-            shift = size / (self.sd * math.sqrt(width))
+            shift = size / self.sd / math.sqrt(width)
             missed = float(nctdtr(freedom, shift, stdtrit(freedom, level)))
             # The series gives NaN where the chance of a miss is too small to represent.
             return 1.0 if math.isnan(missed) else 1 - missed
@@ -78,7 +78,7 @@ def holdout_size(
     [128.0, 64.0, 64.0]
     """
     test = _read_test(share, effect, lift, baseline, sd, arms, confidence)
-    wanted = fraction("power", power)
+    wanted = fraction("power", power, above=0.25)
     if not test.effect and customers is None:
         raise InputError(
             "The size of a test depends on the smallest change worth finding.",

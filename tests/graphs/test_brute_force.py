@@ -27,6 +27,20 @@ def test_all_minimal_sets_are_listed_once(effect):
     assert counts >= {0, 1, 2, 3}
 
 
+def test_a_list_that_is_cut_short_still_starts_with_a_smallest_set():
+    cut = 0
+    for seed in range(150):
+        graph = nx.gnm_random_graph(25, 45, seed=seed)
+        edges = [*(sorted(edge) for edge in graph.edges), (23, 24)]
+        every = ce.adjustment_sets(edges, treatment=23, outcome=24)
+        (first,) = sets = ce.adjustment_sets(edges, treatment=23, outcome=24, max_sets=1)
+        assert every.complete
+        assert first in every
+        assert len(first) == min(map(len, every))
+        cut += not sets.complete
+    assert cut > 50
+
+
 def test_sets_of_larger_graphs_agree_with_networkx():
     for seed in range(12):
         random = nx.gnm_random_graph(12, 22, seed=seed)

@@ -59,6 +59,8 @@ def test_a_long_set_is_given_as_the_changes_that_lead_to_it():
     finding = refusal(graph, [*names[1:], "m"], columns=[*names, "m"])
     assert finding.remedy == "Add 'customer trait 0'; leave out 'm'."
     assert "CAUSAL_ADJUST lists them all" in refusal(graph, [], columns=names).remedy
+    table = explain(graph, **ENDS, features=[])
+    assert table.variable[table.verdict == "use instead"].tolist() == names
 
 
 def test_the_set_to_use_holds_only_variables_that_have_a_column():
@@ -138,6 +140,20 @@ def test_where_no_set_exists_the_path_and_the_other_ways_are_named(graph, way, v
     assert across(table, way) == [variables]
     finding = refusal(graph, [], columns="mncz")
     assert finding.remedy == f"Measure 'u', or run a randomised test. {remedy}"
+
+
+def test_the_longest_messages_fit_in_a_cell():
+    x, y, c, u, m, z = (letter * 80 for letter in "xycumz")
+    ends = {"treatment": x, "outcome": y}
+    hidden = [(u + str(n), end) for n in range(12) for end in (x, y)]
+    for more in ([(x, m), (m, y)], [(z, x), (x, y)]):
+        for latent in ([], [cause for cause, _ in hidden]):
+            data = pd.DataFrame(columns=[x, y, m, z])
+            assert len(explain(hidden + more, **ends, latent=latent, data=data).note[0]) <= 255
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4)), columns=[x, y, c, z])
+    data[y] += data[z]
+    (warning,) = guard([(z, x), (c, x), (c, y), (x, y)], **ends, features=[c], data=data)
+    assert len(str(warning)) <= 255
 
 
 def test_a_mediator_is_needed_for_the_direct_effect():
