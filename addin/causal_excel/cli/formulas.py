@@ -30,6 +30,11 @@ _FILE_OPTIONS = (
         type=click.Choice(["dmy", "mdy"]),
         help="The order of day and month, where the file leaves it in doubt.",
     ),
+    click.option(
+        "--separator",
+        type=click.Choice(["comma", "semicolon", "tab", "pipe"]),
+        help="What parts a text file's columns, if it is misread.",
+    ),
     click.option("--encoding", help="A text file's encoding, if it is misread."),
     click.option("--out", type=PATH, help="A .csv, .tsv or .xlsx to write. Default: print."),
     overwrite_option,

@@ -26,7 +26,7 @@ _SHOWN_ROWS = 60
 def run_on_files(function: Function, inputs: dict[str, Any]) -> None:
     """Read the files that the inputs name, and write the result to `out` or print it."""
     out, overwrite, part = inputs.pop("out"), inputs.pop("overwrite"), inputs.pop("part")
-    spelling = {name: inputs.pop(name) for name in ("decimal", "dates", "encoding")}
+    spelling = {name: inputs.pop(name) for name in ("decimal", "dates", "separator", "encoding")}
     read = partial(_read, spelling, out)
     if part is not None:
         inputs[function.arguments[0].name] += f"#{part}"
