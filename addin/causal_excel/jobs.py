@@ -103,7 +103,7 @@ def run(
 
         def read(name: str, wanted: tuple[str, ...]) -> pd.DataFrame | None:
             if name in sheets:
-                return _reader(sheets)(name, wanted)
+                return reader(sheets)(name, wanted)
             return read_table(workbook, name, wanted=wanted)
 
         inputs = writer.prepare(settings, mistakes, read)
@@ -128,12 +128,12 @@ def run_sheets(
     with whole_file(out, overwrite=True) as draft:
         if check_only:
             progress("Checking", 0)
-            return writer.write_review(draft, settings, mistakes, _reader(sheets))
-        inputs = writer.prepare(settings, mistakes, _reader(sheets))
+            return writer.write_review(draft, settings, mistakes, reader(sheets))
+        inputs = writer.prepare(settings, mistakes, reader(sheets))
         return writer.write_results(draft, inputs, progress)
 
 
-def _reader(sheets: Sheets) -> Reader:
+def reader(sheets: Sheets) -> Reader:
     def read(name: str, wanted: tuple[str, ...]) -> pd.DataFrame | None:
         if name not in sheets:
             raise InputError(f"There is no sheet, Table or range '{name}'.", "Check its name.")

@@ -51,7 +51,7 @@ def gather(settings: Settings, read: Reader) -> tuple[Inputs, list[Finding]]:
     tables, mistakes = {}, []
     for name, reference in settings.tables.items():
         try:
-            with pointing_to(settings, name):
+            with pointing_to(settings, name, only=True):
                 if (table := _table(settings, name, reference, read)) is not None:
                     tables[name] = table
         except InputError as error:
@@ -106,12 +106,16 @@ def _match_columns(settings: Settings, data: pd.DataFrame) -> tuple[Settings, li
 
 
 @contextmanager
-def pointing_to(settings: Settings, fallback: str | None = None) -> Iterator[None]:
+def pointing_to(
+    settings: Settings, fallback: str | None = None, *, only: bool = False
+) -> Iterator[None]:
     """Open any refusal with the Setup cell that would mend it, or else with that of `fallback`."""
     try:
         yield
     except InputError as error:
-        cell = _cell(settings, error.finding, fallback)
+        cell = (
+            settings.cells.get(fallback or "") if only else _cell(settings, error.finding, fallback)
+        )
         if cell is None:
             raise
         raise refusal(replace(error.finding, column=cell)) from error

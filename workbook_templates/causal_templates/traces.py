@@ -1,6 +1,5 @@
 """Each product's curve as stored points, for charts and for native formulas."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +17,6 @@ _FINE = 400
 class Traces:
     """Arrays with a row for each item and a column for each point."""
 
-    items: tuple[Hashable, ...]
     dose: Floats
     outcome: Floats
     low: Floats
@@ -39,7 +37,7 @@ def trace(curves: ResponseCurves, plan: pd.DataFrame) -> Traces:
     low, high = curves.band(dose) or (effect, effect)
     level = curves.baseline[:, None]
     outcomes = ((level + part)[order] for part in (effect, low, high))
-    return Traces(tuple(plan.index), dose[order], *outcomes)
+    return Traces(dose[order], *outcomes)
 
 
 def _knots(fine: Floats, effect: Floats, marks: Floats) -> Floats:

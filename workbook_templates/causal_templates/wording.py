@@ -1,7 +1,7 @@
 """Figures as a reader wants them, in sentences and in cells."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,9 +61,19 @@ class Unit:
 
     def ranged(self, value: float, low: float, high: float) -> str:
         """An estimate's 95% range in brackets, or nothing if it has none."""
-        if not (math.isfinite(low) and math.isfinite(high)):
-            return ""
-        return f" (95% range {self.about(low, value)} to {self.about(high, value)})"
+        return f" (95% range {self.span(value, low, high)})" if math.isfinite(high - low) else ""
+
+    def span(self, value: float, low: float, high: float) -> str:
+        """The two ends of a range, rounded as its estimate is."""
+        if not math.isfinite(high - low):
+            return "Not known"
+        size = max(abs(value), (high - low) / 2)
+        return f"{self.about(low, size)} to {self.about(high, size)}"
+
+    def spread(self, values: Collection[float]) -> str:
+        """One amount, or the least and most of several."""
+        least, most = (self.exact(float(pick(values))) for pick in (min, max))
+        return least if least == most else f"{least} to {most}"
 
     def _text(self, value: float, places: int) -> str:
         minus = "-" if round(value, places) < 0 else ""

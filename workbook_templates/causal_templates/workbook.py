@@ -126,7 +126,9 @@ def write_review(
     inputs, absent = gather(settings, read)
     findings = [*mistakes, *absent]
     if not findings:
-        findings = [*inputs.findings, *ce.check(inputs.data, **inputs.study_options())]
+        options = inputs.study_options()
+        options["treatment"] = options.pop("dose", settings.treatment)
+        findings = [*inputs.findings, *ce.check(inputs.data, **options)]
     with open_book(path) as book:
         write_checks(book, findings)
     return book.names

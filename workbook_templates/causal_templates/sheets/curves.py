@@ -33,7 +33,7 @@ def write_curves(
     points = page.workings(
         [Column(name, array.ravel()) for name, array in zip(_POINT_HEADERS, arrays, strict=True)]
     )
-    names = [str(item) for item in traces.items]
+    names = plan["name"].tolist()
     marks = page.workings([*(Column(n, plan[n]) for n in _MARK_COLUMNS), Column("item", names)])
     shown = len(names)
     if shown > _MOST_CHARTS:
@@ -58,7 +58,7 @@ def _picker(
     page: Page, traces: Traces, plan: pd.DataFrame, points: Block, marks: Block, x: Axis, y: Axis
 ) -> None:
     page.gap()
-    choice = page.entry("Choose any product", str(traces.items[0]), "@", "name")
+    choice = page.entry("Choose any product", plan["name"].iloc[0], "@", "name")
     rule = {"validate": "list", "source": f"={marks.range(4)}"}
     page.sheet.data_validation(choice.replace("$", ""), rule)
     # MATCH would read * and ? in a name as wildcards.

@@ -15,6 +15,7 @@ from causal_templates.sheets.book import Book, Formula, put
 _LINE = 15  # points for a line of 11-point text
 _TALLEST_ROW = 409
 _ROW_PIXELS = 20
+_AIRY_ROWS = 20_000  # a longer list keeps the default height, which costs nothing to store
 # What one printed A4 page holds, as height over width, less the margins.
 _PAGE_SHAPE = {False: 1.42, True: 0.66}
 
@@ -177,12 +178,19 @@ class Page:
         self._advance(lines(label, sum(self.widths[:2])) * _LINE + 5)
         return address(self.row - 1, 2, fixed=True)
 
-    def table(self, columns: Sequence[Column], *, long: bool = False, header: bool = True) -> Block:
+    def table(
+        self,
+        columns: Sequence[Column],
+        *,
+        long: bool = False,
+        filtered: bool = False,
+        header: bool = True,
+    ) -> Block:
         """A table at the cursor. A `long` one keeps its header in view, on screen and paper."""
         places = [sum(column.span for column in columns[:at]) for at in range(len(columns))]
         widths = [sum(self.widths[p : p + c.span]) for p, c in zip(places, columns, strict=True)]
         if header:
-            self._header(columns, places, widths)
+            self._header(columns, places, widths, filtered)
         if long:
             self.sheet.freeze_panes(self.row, 0)
             self.sheet.repeat_rows(self.row - 1)
@@ -194,19 +202,26 @@ class Page:
                 self._write(self.row, places[at], columns[at].span, value, formats[at])
                 if isinstance(value, str):
                     count = max(count, lines(value, widths[at] - 1))
-            self._heights[self.row] = min(count * _LINE + 3, _TALLEST_ROW)
-            self.sheet.set_row(self.row, self._heights[self.row])
+            if count > 1 or self.row - top < _AIRY_ROWS:
+                self._heights[self.row] = min(count * _LINE + 3, _TALLEST_ROW)
+                self.sheet.set_row(self.row, self._heights[self.row])
             self.row += 1
         self._advance(rows=0)
+        if filtered:
+            self.sheet.autofilter(top - 1, 0, self.row - 1, places[-1])
         return Block(self.name, top, self.row - top, tuple(places))
 
-    def _header(self, columns: Sequence[Column], places: list[int], widths: list[float]) -> None:
+    def _header(
+        self, columns: Sequence[Column], places: list[int], widths: list[float], filtered: bool
+    ) -> None:
         for column, place in zip(columns, places, strict=True):
             align = "right" if column.number_format else "left"
             look = self.book.format("header", align=align, inset=True)
             self._write(self.row, place, column.span, column.header, look)
         pairs = zip(columns, widths, strict=True)
-        self._advance(max(lines(c.header, width - 2, bold=True) for c, width in pairs) * _LINE + 7)
+        count = max(lines(column.header, width - 1, bold=True) for column, width in pairs)
+        # A filter's button covers the bottom right corner, so it gets a line of its own.
+        self._advance((count + 2 * filtered) * _LINE + 7 - 7 * filtered)
 
     def _body_format(self, column: Column) -> Any:
         changes = {"align": "right", "number_format": column.number_format}

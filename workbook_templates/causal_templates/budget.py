@@ -1,0 +1,211 @@
+"""Budget: how much to spend on each product, and what a cut would cost."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from causal_engine.allocation.doses.result import DosePlan
+from causal_engine.findings import InputError
+from causal_engine.progress import Progress
+from causal_templates.decisions import allocate_options
+from causal_templates.doses import FEW, DoseResults, fit, plan_with
+from causal_templates.inputs import Inputs
+from causal_templates.sheets.book import Book
+from causal_templates.sheets.charts import Axis, bar_chart
+from causal_templates.sheets.frontier import Frontier, write_frontier
+from causal_templates.sheets.page import Column, Page, name_width
+from causal_templates.sheets.summary import Decision, close_summary, open_summary, write_checks
+from causal_templates.what_if import write_what_if
+from causal_templates.wording import PLAIN, counted
+
+CUT = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class BudgetResults(DoseResults):
+    """`cut` is the best plan on a smaller budget; None if the limits allow none."""
+
+    cut: DosePlan | None
+    frontier: pd.DataFrame
+
+    @cached_property
+    def decision(self) -> Decision:
+        return Decision(
+            _headline(self),
+            [self.moves("Raise", "Lower"), _spending(self), _cut(self)],
+        )
+
+    def write(self, book: Book) -> None:
+        _write_summary(book, self)
+        _write_plan(book, self)
+        self.write_curves(book, "How each product responds")
+        write_what_if(book, self)
+        _write_frontier(book, self)
+        write_checks(book, self.findings)
+
+
+def solve(inputs: Inputs, progress: Progress) -> BudgetResults:
+    options = allocate_options(inputs)
+    curves = fit(inputs, progress)
+    if options["budget"] is None:
+        today = plan_with(inputs, curves, options | {"spend": "at_most"}).table["current_spend"]
+        options["budget"] = float(today.sum())
+    plan = plan_with(inputs, curves, options)
+    try:
+        cut = plan_with(inputs, curves, options | {"budget": (1 - CUT) * plan.budget})
+    except InputError:
+        cut = None
+    progress("Trying other budgets", 0.9)
+    return BudgetResults(inputs, curves, plan, cut, plan.frontier(41))
+
+
+def _today(results: BudgetResults) -> float:
+    return float(results.table["current_spend"].sum())
+
+
+def _headline(results: BudgetResults) -> str:
+    gain, low, high = results.gain
+    spend = f"{results.money.exact(results.plan.spend)} {results.each_period}"
+    if results.movers(1).empty and results.movers(-1).empty:
+        return f"Keep spending {spend} as today: no change within the limits does better."
+    effect = f"{results.gain_words(gain, low, high)}"
+    if low <= 0 <= high:
+        return f"No plan is clearly different from today's. The best spends {spend}; {effect}."
+    return f"Spend {spend} as proposed. Against today, {effect}."
+
+
+def _spending(results: BudgetResults) -> str:
+    money, plan, table = results.money, results.plan, results.table
+    text = f"Today's spend is {money.exact(_today(results))}"
+    if results.settings.budget is not None:
+        text += f" and the budget is {money.exact(plan.budget)}"
+    if plan.budget - plan.spend > 0.005 * plan.budget:
+        text += f"; {money.exact(plan.budget - plan.spend)} is kept back, as it would not pay within the limits"
+    before, after = table["current_outcome"].sum(), table["outcome"].sum()
+    look = f",.{max(PLAIN.places([after]), PLAIN.places([after - before], digits=2))}f"
+    return f"{text}. '{results.settings.outcome}' goes from {before:{look}} to {after:{look}}."
+
+
+def _cut(results: BudgetResults) -> str:
+    smaller = results.money.exact((1 - CUT) * results.plan.budget)
+    opening = f"A {CUT:.0%} cut in the budget, to {smaller},"
+    if results.cut is None:
+        return f"{opening} is not possible within the limits."
+    gain, low, high = results.cut.totals().set_index("figure").loc["gain", ["value", "low", "high"]]
+    cost = results.plan.value - results.cut.value
+    if cost <= 1e-4 * abs(results.gain[0]):
+        return f"{opening} would cost nothing against this plan."
+    what = "profit" if results.plan.objective == "profit" else f"'{results.settings.outcome}'"
+    return (
+        f"{opening} would cost about {results.gain_unit.about(cost)} in {what} against this plan. "
+        f"Against today, {results.gain_words(gain, low, high).replace('should', 'would then', 1)}."
+    )
+
+
+def _write_summary(book: Book, results: BudgetResults) -> None:
+    settings, table, money = results.settings, results.table, results.money
+    subtitle = (
+        f"What '{settings.dose}' does to '{settings.outcome}', for {counted(len(table), 'product')}"
+    )
+    page = open_summary(book, "Budget plan", subtitle, results.decision)
+    gain, low, high = results.gain
+    unit, amounts = results.gain_unit, money.cells([_today(results)])
+    page.tiles(
+        [
+            ("Spend today", _today(results), amounts),
+            ("Spend proposed", results.plan.spend, amounts),
+            (results.gain_label, gain, unit.cells([gain], signed=True)),
+            ("95% range", unit.span(gain, low, high), "@"),
+        ]
+    )
+    shown = table.head(FEW)
+    block = page.workings(
+        [Column(name, shown[name]) for name in ("name", "current_spend", "spend")]
+    )
+    title = "Spend today and proposed" + f": the {FEW} changes that matter most" * (
+        len(table) > FEW
+    )
+    chart = bar_chart(
+        book,
+        title,
+        ("Product", block.series(0)),
+        Axis(f"Spend {results.each_period}", money.cells(shown["spend"]), least=0),
+        {"Today": block.series(1), "Proposed": block.series(2)},
+    )
+    page.charts([chart], height=258)
+    assumed = [_valuation(results), *results.assumed()]
+    close_summary(page, settings, results.curves.study, results.findings, results.passed(), assumed)
+
+
+def _valuation(results: BudgetResults) -> str:
+    settings, worth = results.settings, results.plan.worth
+    meaning = {
+        "spend": f"money spent in a {settings.period}",
+        "discount": "money off every unit sold",
+    }.get(worth.dose_is, "a share off the price of every unit sold")
+    text = f"'{settings.dose}' is {meaning}. "
+    if results.plan.objective == "outcome":
+        return f"{text}Profit is left out, as Setup gives no value for one unit of '{settings.outcome}'."
+    verb = "is worth" if settings.goal == "raise" else "costs"
+    text += f"One unit of '{settings.outcome}' {verb} {results.money.spread(abs(worth.unit_value))}"
+    if worth.unit_cost.any():
+        text += f", less a cost of {results.money.spread(worth.unit_cost)}"
+    return f"{text}."
+
+
+def _write_plan(book: Book, results: BudgetResults) -> None:
+    table, settings, money = results.table, results.settings, results.money
+    dose, spend = results.dose_format, money.cells(table["current_spend"])
+    change = table["outcome"] - table["current_outcome"]
+    discounted = results.plan.worth.dose_is != "spend"
+    summed = {
+        "Spend today": (table["current_spend"], spend),
+        "Spend proposed": (table["spend"], spend),
+        f"{settings.outcome} today": (table["current_outcome"], results.outcome_format),
+        f"Change in {settings.outcome}": (change, PLAIN.cells(change, signed=True)),
+    }
+    if results.plan.objective != "outcome":
+        summed[results.gain_label] = (table["gain"], results.gain_format)
+    if results.cut is not None:
+        cut = results.cut.table["spend"].iloc[table["place"].to_numpy()]
+        summed[f"Spend after a {CUT:.0%} cut"] = (cut, spend)
+    before = [Column("Product", table["name"])]
+    if discounted:
+        before += [
+            Column("Discount today", table["current"], dose),
+            Column("Discount proposed", table["dose"], dose),
+        ]
+    returned = table["marginal"]
+    after = [
+        Column(
+            f"Return on the next {settings.currency}1", returned, results.gain_unit.cells(returned)
+        ),
+        Column("Held back by", table["limit"]),
+    ]
+    columns = [*before, *(Column(header, *figures) for header, figures in summed.items()), *after]
+    widths = [name_width(table["name"]), *[13] * (len(columns) - 2), 17]
+    subtitle = f"Figures are {results.each_period}. Today is the data's average unless Limits says otherwise."
+    page = Page(book, "Plan", "The plan by product", subtitle, widths, landscape=True)
+    page.gap()
+    page.table(columns, long=True, filtered=len(table) > FEW)
+    sums = [values.sum() for values, _ in summed.values()]
+    page.total(["All products", *[None] * (len(before) - 1), *sums, None, None], columns)
+    if luck := results.luck():
+        page.paragraph(luck, "help")
+
+
+def _write_frontier(book: Book, results: BudgetResults) -> None:
+    gain, low, high = results.gain
+    plan = results.plan
+    planned = {"budget": plan.budget, "spend": plan.spend, "gain": gain, "low": low, "high": high}
+    frontier = Frontier(
+        results.frontier,
+        pd.Series(planned),
+        results.gain_label,
+        results.gain_unit,
+        results.money,
+        None,
+    )
+    subtitle = f"The best plan at each budget, against today. Figures are {results.each_period}."
+    write_frontier(book, frontier, subtitle)

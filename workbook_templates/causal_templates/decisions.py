@@ -1,0 +1,111 @@
+"""Setup as the engine's keywords, so that Run and live formulas ask the same question."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.arrays import Floats
+from causal_engine.findings import InputError, listing
+from causal_engine.response.keyed import read_keyed
+from causal_engine.tables.places import brief, name_cells
+from causal_engine.tables.values import label_key
+from causal_templates.inputs import Inputs, pointing_to
+
+# The columns of the table of offers, and `assign`'s name for each.
+_OFFER_TERMS = {
+    "cost": "costs",
+    "redemption": "redemption",
+    "redemption_rate": "redemption_rate",
+    "cap": "caps",
+}
+
+
+def fit_options(inputs: Inputs) -> dict[str, Any]:
+    """The keywords for `fit_uplift` or `fit_curves`."""
+    settings = inputs.settings
+    shared = inputs.study_options() | {"seed": settings.seed}
+    if settings.kind == "campaign":
+        return shared | {"learner": settings.learner, "goal": settings.goal}
+    return shared | {"shape": settings.shape, "method": settings.method, "reference": "current"}
+
+
+def allocate_options(inputs: Inputs) -> dict[str, Any]:
+    """The keywords for `allocate`. In a Budget job, a budget of None stands for today's spend."""
+    settings, limits = inputs.settings, inputs.tables.get("limits")
+    shared = {
+        "limits": limits,
+        "unit_cost": settings.unit_cost,
+        "max_move": settings.max_move,
+        "cautious": settings.cautious,
+    }
+    if settings.kind == "pricing":
+        ladder = list(settings.ladder) or None
+        step = None if ladder else settings.step or None
+        return shared | {"dose_is": "price", "ladder": ladder, "step": step}
+    valued = settings.value is not None or _has_figures(inputs, "value")
+    if not valued and settings.dose_is in ("discount_share", "discount_percent"):
+        message = "A discount's cost depends on the full price, which is blank."
+        raise settings.mistake("value", message, "Enter the full price of one unit.")
+    value = 1.0 if settings.value is None else settings.value
+    if settings.goal == "lower" and limits is not None and _has_figures(inputs, "value"):
+        keyed = read_keyed(limits, "item", "limits")
+        header = str(getattr(keyed.column("value"), "name", "value"))
+        shared["limits"] = keyed.frame.assign(**{header: -np.abs(keyed.figures("value"))})
+    return shared | {
+        "budget": settings.budget,
+        "spend": settings.spend,
+        "dose_is": settings.dose_is,
+        "objective": "profit" if valued else "outcome",
+        "value": value if settings.goal == "raise" else -value,
+    }
+
+
+def assign_options(inputs: Inputs, arms: Sequence[Hashable] | None = None) -> dict[str, Any]:
+    """The keywords for `assign`. Given the `arms`, each has a cost and no other is let through."""
+    settings = inputs.settings
+    options = {"costs": settings.cost, "budget": settings.budget, "value": settings.value}
+    if "offers" not in inputs.tables:
+        return options
+    with pointing_to(settings, "offers", only=True):
+        keyed = read_keyed(inputs.tables["offers"], "offer", "offers")
+        keyed.refuse_repeats()
+        offers = keyed.names if arms is None else arms
+        known = {label_key(offer) for offer in offers}
+        if (strange := np.array([label_key(name) not in known for name in keyed.names])).any():
+            raise InputError(
+                f"'{brief(keyed.names[strange.argmax()])}' "
+                f"({name_cells(keyed.frame.iloc[:, 0], strange, most=1)}) is not an offer in the data.",
+                f"Clear its row, or use {listing(map(brief, offers), most=3)}.",
+            )
+        blank = {"cost": settings.cost, "redemption": 0.0}
+        return options | {
+            option: pd.Series(
+                by_name(inputs, "offers", column, offers, blank.get(column)), list(offers)
+            ).dropna()
+            for column, option in _OFFER_TERMS.items()
+            if np.isfinite(keyed.figures(column)).any()
+        }
+
+
+def by_name(
+    inputs: Inputs, table: str, column: str, names: Sequence[Hashable], default: float | None
+) -> Floats:
+    """A column of the "limits" or "offers" table for each of `names`, with Setup's for blanks."""
+    found: dict[Hashable, float] = {}
+    if table in inputs.tables:
+        key = "offer" if table == "offers" else "item"
+        keyed = read_keyed(inputs.tables[table], key, table, names[0] if len(names) == 1 else None)
+        keys = (label_key(keyed.names[code]) for code in keyed.codes)
+        found = dict(zip(keys, keyed.figures(column), strict=True))
+    figures = np.array([found.get(label_key(name), np.nan) for name in names])
+    return np.where(np.isnan(figures), np.nan if default is None else default, figures)
+
+
+def _has_figures(inputs: Inputs, column: str) -> bool:
+    if "limits" not in inputs.tables:
+        return False
+    with pointing_to(inputs.settings, "limits"):
+        keyed = read_keyed(inputs.tables["limits"], "item", "limits", "all")
+        return bool(np.isfinite(keyed.figures(column)).any())

@@ -1,0 +1,153 @@
+"""Pricing: the price that earns most for each product."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.progress import Progress
+from causal_templates.decisions import allocate_options
+from causal_templates.doses import FEW, DoseResults, fit, plan_with
+from causal_templates.inputs import Inputs
+from causal_templates.sheets.book import Book
+from causal_templates.sheets.charts import Axis, bar_chart
+from causal_templates.sheets.page import Column, Page, name_width
+from causal_templates.sheets.summary import Decision, close_summary, open_summary, write_checks
+from causal_templates.what_if import write_what_if
+from causal_templates.wording import CHANGE, counted, joined
+
+_ELASTICITY = "0.00"
+
+
+@dataclass(frozen=True, eq=False)
+class PricingResults(DoseResults):
+    @cached_property
+    def elasticities(self) -> pd.DataFrame:
+        """In the order of `table`."""
+        return self.curves.parameters().loc[self.table.index]
+
+    @cached_property
+    def decision(self) -> Decision:
+        sentences = [self.moves("Raise", "Lower"), _sensitivity(self), *_caveats(self)]
+        return Decision(_headline(self), list(filter(None, sentences)))
+
+    def write(self, book: Book) -> None:
+        _write_summary(book, self)
+        _write_prices(book, self)
+        self.write_curves(book, "Demand for each product")
+        write_what_if(book, self)
+        write_checks(book, self.findings)
+
+
+def solve(inputs: Inputs, progress: Progress) -> PricingResults:
+    curves = fit(inputs, progress)
+    return PricingResults(inputs, curves, plan_with(inputs, curves, allocate_options(inputs)))
+
+
+def _headline(results: PricingResults) -> str:
+    gain, low, high = results.gain
+    moved = len(results.movers(1)) + len(results.movers(-1))
+    if not moved:
+        return "Keep today's prices: no other price within the limits earns more."
+    words = results.gain_words(gain, low, high)
+    if low <= 0 <= high:
+        return f"No change of price clearly pays. At the best prices, {words}."
+    if high < 0:
+        return f"The limits rule out today's prices. At the best that they allow, {words}."
+    return f"Change {counted(moved, 'price')}. Against today, {words}."
+
+
+def _sensitivity(results: PricingResults) -> str:
+    elasticity = results.elasticities["elasticity"].dropna()
+    if elasticity.empty:
+        return ""
+    least, most = (f"{value:+.1f}%" for value in (elasticity.max(), elasticity.min()))
+    size = least if least == most else f"{least} to {most}, depending on the product"
+    return f"Near today's price, a rise of 1% changes units sold by {size}."
+
+
+def _caveats(results: PricingResults) -> list[str]:
+    table, caveats = results.table, []
+    if len(edge := table[table["limit"].str.endswith("tried")]):
+        caveats.append(
+            f"The best price for {joined(edge['name'])} is at the edge of those ever charged, "
+            "where there is least data. Test it before rolling it out."
+        )
+    if results.plan.objective == "revenue":
+        caveats.append(
+            "These are the best prices for revenue only, and they may lose money. "
+            "Enter the cost of one unit in Setup to plan for profit."
+        )
+    return caveats
+
+
+def _write_summary(book: Book, results: PricingResults) -> None:
+    settings, table, money = results.settings, results.table, results.money
+    subtitle = (
+        f"What '{settings.dose}' does to '{settings.outcome}', for {counted(len(table), 'product')}"
+    )
+    page = open_summary(book, "Price plan", subtitle, results.decision)
+    gain, low, high = results.gain
+    today, earned = table["current_value"].sum(), results.plan.objective.capitalize()
+    page.tiles(
+        [
+            (f"{earned} today", today, money.cells([today])),
+            (f"{earned} proposed", today + gain, money.cells([today])),
+            (results.gain_label, gain, money.cells([gain], signed=True)),
+            ("95% range", money.span(gain, low, high), "@"),
+        ]
+    )
+    shown = table.head(FEW)
+    block = page.workings([Column(name, shown[name]) for name in ("name", "current", "dose")])
+    title = "Prices today and proposed" + f": the {FEW} changes that matter most" * (
+        len(table) > FEW
+    )
+    chart = bar_chart(
+        book,
+        title,
+        ("Product", block.series(0)),
+        Axis(settings.dose, results.dose_format, least=0),
+        {"Today": block.series(1), "Proposed": block.series(2)},
+    )
+    page.charts([chart], height=258)
+    assumed = [*results.assumed(), "Competitors do not answer a change of price."]
+    if results.plan.objective == "profit":
+        assumed.insert(
+            0, f"One unit costs {money.spread(results.plan.worth.unit_cost)}, whatever the volume."
+        )
+    close_summary(page, settings, results.curves.study, results.findings, results.passed(), assumed)
+
+
+def _write_prices(book: Book, results: PricingResults) -> None:
+    table, fitted, price = results.table, results.elasticities, results.dose_format
+    earned = results.plan.objective
+    columns = [
+        Column("Product", table["name"]),
+        Column("Price today", table["current"], price),
+        Column("Best price", table["dose"], price),
+        Column("Elasticity", fitted["elasticity"], _ELASTICITY),
+        Column("95% range from", fitted["elasticity_low"], _ELASTICITY),
+        Column("95% range to", fitted["elasticity_high"], _ELASTICITY),
+        Column("Expected change in volume", table["volume_change"], CHANGE),
+        Column("Break-even change in volume", table["break_even"], CHANGE),
+        Column(
+            f"{earned.capitalize()} today",
+            table["current_value"],
+            results.money.cells(table["current_value"]),
+        ),
+        Column(results.gain_label, table["gain"], results.gain_format),
+        Column("Held back by", table["limit"]),
+    ]
+    subtitle = (
+        f"Figures are {results.each_period}. Elasticity is the % change in units for 1% on the "
+        "price. A move pays while the change in volume stays above break-even."
+    )
+    widths = [name_width(table["name"]), 11, 11, *[13] * 7, 17]
+    page = Page(book, "Prices", "The best price for each product", subtitle, widths, landscape=True)
+    page.gap()
+    page.table(columns, long=True, filtered=len(table) > FEW)
+    sums = [np.sum(table[name]) for name in ("current_value", "gain")]
+    page.total(["All products", *[None] * 7, *sums, None], columns)
+    if luck := results.luck():
+        page.paragraph(luck, "help")
