@@ -12,12 +12,12 @@ from causal_templates.decisions import allocate_options
 from causal_templates.doses import FEW, DoseResults, fit, plan_with
 from causal_templates.inputs import Inputs
 from causal_templates.sheets.book import Book
-from causal_templates.sheets.charts import Axis, bar_chart
+from causal_templates.sheets.charts import Axis
 from causal_templates.sheets.frontier import Frontier, write_frontier
-from causal_templates.sheets.page import Column, Page, name_width
-from causal_templates.sheets.summary import Decision, close_summary, open_summary, write_checks
+from causal_templates.sheets.page import Column, Page, Tile, name_width
+from causal_templates.sheets.summary import Decision, write_checks
 from causal_templates.what_if import write_what_if
-from causal_templates.wording import PLAIN, counted
+from causal_templates.wording import PLAIN
 
 CUT = 0.2
 
@@ -57,7 +57,7 @@ def solve(inputs: Inputs, progress: Progress) -> BudgetResults:
     except InputError:
         cut = None
     progress("Trying other budgets", 0.9)
-    return BudgetResults(inputs, curves, plan, cut, plan.frontier(41))
+    return BudgetResults(inputs, curves, plan, cut, plan.frontier(31))
 
 
 def _today(results: BudgetResults) -> float:
@@ -93,9 +93,11 @@ def _cut(results: BudgetResults) -> str:
     if results.cut is None:
         return f"{opening} is not possible within the limits."
     gain, low, high = results.cut.totals().set_index("figure").loc["gain", ["value", "low", "high"]]
-    cost = results.plan.value - results.cut.value
-    if cost <= 1e-4 * abs(results.gain[0]):
-        return f"{opening} would cost nothing against this plan."
+    cost = results.gain[0] - gain
+    if results.plan.spend <= results.cut.budget:
+        return f"{opening} would cost nothing, as the plan spends less than that."
+    if cost <= 0:
+        return f"{opening} would cost too little against this plan to be measured."
     what = "profit" if results.plan.objective == "profit" else f"'{results.settings.outcome}'"
     return (
         f"{opening} would cost about {results.gain_unit.about(cost)} in {what} against this plan. "
@@ -104,38 +106,13 @@ def _cut(results: BudgetResults) -> str:
 
 
 def _write_summary(book: Book, results: BudgetResults) -> None:
-    settings, table, money = results.settings, results.table, results.money
-    subtitle = (
-        f"What '{settings.dose}' does to '{settings.outcome}', for {counted(len(table), 'product')}"
-    )
-    page = open_summary(book, "Budget plan", subtitle, results.decision)
-    gain, low, high = results.gain
-    unit, amounts = results.gain_unit, money.cells([_today(results)])
-    page.tiles(
-        [
-            ("Spend today", _today(results), amounts),
-            ("Spend proposed", results.plan.spend, amounts),
-            (results.gain_label, gain, unit.cells([gain], signed=True)),
-            ("95% range", unit.span(gain, low, high), "@"),
-        ]
-    )
-    shown = table.head(FEW)
-    block = page.workings(
-        [Column(name, shown[name]) for name in ("name", "current_spend", "spend")]
-    )
-    title = "Spend today and proposed" + f": the {FEW} changes that matter most" * (
-        len(table) > FEW
-    )
-    chart = bar_chart(
-        book,
-        title,
-        ("Product", block.series(0)),
-        Axis(f"Spend {results.each_period}", money.cells(shown["spend"]), least=0),
-        {"Today": block.series(1), "Proposed": block.series(2)},
-    )
-    page.charts([chart], height=258)
+    money, today = results.money, _today(results)
+    look = money.cells([today])
+    tiles: list[Tile] = [("Spend today", today, look), ("Spend proposed", results.plan.spend, look)]
+    page = results.open_summary(book, results.decision, tiles)
+    axis = Axis(f"Spend {results.each_period}", money.cells(results.table["spend"]), least=0)
     assumed = [_valuation(results), *results.assumed()]
-    close_summary(page, settings, results.curves.study, results.findings, results.passed(), assumed)
+    results.close_summary(page, "Spend today and proposed", axis, "spend", assumed)
 
 
 def _valuation(results: BudgetResults) -> str:
@@ -199,13 +176,17 @@ def _write_frontier(book: Book, results: BudgetResults) -> None:
     gain, low, high = results.gain
     plan = results.plan
     planned = {"budget": plan.budget, "spend": plan.spend, "gain": gain, "low": low, "high": high}
+    table, levels_off = results.frontier, None
+    if results.settings.spend == "at_most":
+        # Budgets that would not be spent add rows, and nothing else.
+        unused = table["spend"] >= table["spend"].max() * (1 - 1e-4)
+        table = table[~unused | ~unused.shift(fill_value=False)]
+        levels_off = (
+            "Beyond the last row, more money would not pay within the limits, so it is not spent."
+        )
+    unit = results.gain_unit
     frontier = Frontier(
-        results.frontier,
-        pd.Series(planned),
-        results.gain_label,
-        results.gain_unit,
-        results.money,
-        None,
+        table, pd.Series(planned), results.gain_label, unit, results.money, levels_off
     )
     subtitle = f"The best plan at each budget, against today. Figures are {results.each_period}."
     write_frontier(book, frontier, subtitle)

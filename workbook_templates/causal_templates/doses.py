@@ -14,8 +14,10 @@ from causal_templates.decisions import fit_options
 from causal_templates.inputs import Inputs, pointing_to
 from causal_templates.setup import Settings
 from causal_templates.sheets.book import Book
-from causal_templates.sheets.charts import Axis
+from causal_templates.sheets.charts import Axis, bar_chart
 from causal_templates.sheets.curves import write_curves
+from causal_templates.sheets.page import Column, Page, Tile
+from causal_templates.sheets.summary import Decision, close_summary, gain_tiles, open_summary
 from causal_templates.traces import Traces, trace
 from causal_templates.wording import PLAIN, Unit, counted, joined
 
@@ -104,7 +106,11 @@ class DoseResults:
     def dose_format(self) -> str:
         if self.plan.worth.dose_is == "discount_share":
             return "0.0%"
-        return self.dose_unit.cells(self.table["current"])
+        # A price is read to the penny up to a far greater size than a spend.
+        digits = (
+            5 if self.plan.worth.dose_is == "price" and self.table["current"].median() >= 10 else 3
+        )
+        return self.dose_unit.cells(self.table["current"], digits=digits)
 
     @property
     def outcome_format(self) -> str:
@@ -147,7 +153,7 @@ class DoseResults:
         parts = []
         for verb, moved in ((up, self.movers(1)), (down, self.movers(-1))):
             named = [
-                f"{name} ({self._dose_words(old)} to {self._dose_words(new)})"
+                f"{name} from {self._dose_words(old)} to {self._dose_words(new)}"
                 for name, old, new in moved[["name", "current", "dose"]].head(3).to_numpy()
             ]
             if len(moved) > len(named):
@@ -168,9 +174,7 @@ class DoseResults:
         """What the checks on a plan found to be in order."""
         passed = []
         if self.table["observed"].all():
-            passed.append(
-                f"Every proposed '{self.settings.dose}' is within the range that was tried."
-            )
+            passed.append("Every proposed figure is within the range that was tried.")
         if self.plan.gap <= 1e-3:
             passed.append("On these curves, no plan within the limits is more than 0.1% better.")
         return passed
@@ -199,6 +203,26 @@ class DoseResults:
             if optimism > 0.001 * abs(self.gain[0])
             else ""
         )
+
+    def open_summary(self, book: Book, decision: Decision, before: list[Tile]) -> Page:
+        """The Summary as far as its headline figures, which end with the gain."""
+        settings, unit, (gain, low, high) = self.settings, self.gain_unit, self.gain
+        products = counted(len(self.table), "product")
+        subtitle = f"What '{settings.dose}' does to '{settings.outcome}', for {products}"
+        page = open_summary(book, self.inputs, subtitle, decision)
+        page.tiles([*before, *gain_tiles(self.gain_label, unit, gain, low, high)])
+        return page
+
+    def close_summary(
+        self, page: Page, title: str, axis: Axis, column: str, assumed: list[str]
+    ) -> None:
+        """A chart of today's and the proposed `column` of the plan, and the rest of the Summary."""
+        shown, today = self.table.head(FEW), "current" if column == "dose" else f"current_{column}"
+        block = page.workings([Column(name, shown[name]) for name in ("name", today, column)])
+        title += f": the {FEW} changes that matter most" * (len(self.table) > FEW)
+        series = {"Today": block.series(1), "Proposed": block.series(2)}
+        page.charts([bar_chart(page.book, title, ("Product", block.series(0)), axis, series)], 278)
+        close_summary(page, self.settings, self.curves.study, self.findings, self.passed(), assumed)
 
     def write_curves(self, book: Book, title: str) -> None:
         settings, traces = self.settings, self.traces

@@ -12,6 +12,7 @@ BLUE = "#0072B2"
 PALE_BLUE = "#8FBCDB"
 ORANGE = "#D55E00"
 GREY = "#5F6B7A"
+SILVER = "#B8C0CA"
 RULE = "#D5DAE1"
 WASH = "#EEF3F8"
 INPUT = "#FFF8DC"
@@ -29,6 +30,7 @@ class Style:
     border: str | None = None
     wrap: bool = False
     align: str = "left"
+    top: bool = False  # else centred in the row
     number_format: str = "General"
 
 

@@ -11,6 +11,10 @@ _NEARLY_ALL = 0.98
 # Fewer changed rows than this are someone trying the sample out.
 _LEAST_PASTE = 10
 
+SIMULATED = Finding(
+    "note", "Data", "This is the template's simulated data.", "Paste your own over it."
+)
+
 
 def without_sample(
     data: pd.DataFrame, sample: pd.DataFrame
@@ -24,7 +28,7 @@ def without_sample(
     )
     changed = np.flatnonzero(~same.all(axis=1))
     if len(changed) < _LEAST_PASTE:
-        return data, ()
+        return data, (SIMULATED,)
     end = changed[-1] + 1
     untouched = same[:end].mean(axis=0) >= _NEARLY_ALL
     # A paste starts at the top left and changes nearly every row; an edit does neither.

@@ -11,9 +11,9 @@ from causal_templates.decisions import allocate_options
 from causal_templates.doses import FEW, DoseResults, fit, plan_with
 from causal_templates.inputs import Inputs
 from causal_templates.sheets.book import Book
-from causal_templates.sheets.charts import Axis, bar_chart
-from causal_templates.sheets.page import Column, Page, name_width
-from causal_templates.sheets.summary import Decision, close_summary, open_summary, write_checks
+from causal_templates.sheets.charts import Axis
+from causal_templates.sheets.page import Column, Page, Tile, name_width
+from causal_templates.sheets.summary import Decision, write_checks
 from causal_templates.what_if import write_what_if
 from causal_templates.wording import CHANGE, counted, joined
 
@@ -83,40 +83,20 @@ def _caveats(results: PricingResults) -> list[str]:
 
 
 def _write_summary(book: Book, results: PricingResults) -> None:
-    settings, table, money = results.settings, results.table, results.money
-    subtitle = (
-        f"What '{settings.dose}' does to '{settings.outcome}', for {counted(len(table), 'product')}"
-    )
-    page = open_summary(book, "Price plan", subtitle, results.decision)
-    gain, low, high = results.gain
-    today, earned = table["current_value"].sum(), results.plan.objective.capitalize()
-    page.tiles(
-        [
-            (f"{earned} today", today, money.cells([today])),
-            (f"{earned} proposed", today + gain, money.cells([today])),
-            (results.gain_label, gain, money.cells([gain], signed=True)),
-            ("95% range", money.span(gain, low, high), "@"),
-        ]
-    )
-    shown = table.head(FEW)
-    block = page.workings([Column(name, shown[name]) for name in ("name", "current", "dose")])
-    title = "Prices today and proposed" + f": the {FEW} changes that matter most" * (
-        len(table) > FEW
-    )
-    chart = bar_chart(
-        book,
-        title,
-        ("Product", block.series(0)),
-        Axis(settings.dose, results.dose_format, least=0),
-        {"Today": block.series(1), "Proposed": block.series(2)},
-    )
-    page.charts([chart], height=258)
+    money, earned = results.money, results.plan.objective.capitalize()
+    today = results.table["current_value"].sum()
+    look = money.cells([today])
+    tiles: list[Tile] = [
+        (f"{earned} today", today, look),
+        (f"{earned} proposed", today + money.rounded(results.gain[0]), look),
+    ]
+    page = results.open_summary(book, results.decision, tiles)
     assumed = [*results.assumed(), "Competitors do not answer a change of price."]
     if results.plan.objective == "profit":
-        assumed.insert(
-            0, f"One unit costs {money.spread(results.plan.worth.unit_cost)}, whatever the volume."
-        )
-    close_summary(page, settings, results.curves.study, results.findings, results.passed(), assumed)
+        cost = money.spread(results.plan.worth.unit_cost)
+        assumed.insert(0, f"One unit costs {cost}, whatever the volume.")
+    axis = Axis(results.settings.dose, results.dose_format, least=0)
+    results.close_summary(page, "Prices today and proposed", axis, "dose", assumed)
 
 
 def _write_prices(book: Book, results: PricingResults) -> None:

@@ -26,7 +26,7 @@ def sample(kind: Kind) -> Sample:
 
 def _campaign(random: np.random.RandomState) -> Sample:
     """A randomised test. Vouchers wake lapsed customers; free delivery suits rural web buyers."""
-    count = 4000
+    count = 3000
     months = 1 + random.binomial(17, random.beta(1.2, 1.8, count))
     orders = 1 + random.poisson(5 * np.exp(-months / 8))
     channel = random.choice(["Web", "Shop", "App"], count, p=[0.5, 0.3, 0.2])
@@ -55,7 +55,7 @@ def _campaign(random: np.random.RandomState) -> Sample:
         "features": list(data.columns[1:5]),
         "randomised": True,
         "value": 0.4,
-        "budget": 5000,
+        "budget": 4000,
         "currency": "£",
     }
     offers = pd.DataFrame({"offer": ["Voucher", "Free delivery"], "cost": [4.0, 3.0]})
@@ -96,7 +96,7 @@ def _budget(random: np.random.RandomState) -> Sample:
         "by": "Product",
         "features": ["Temperature", "Holiday"],
         "period": "week",
-        "value": 32,
+        "value": 45,
         "currency": "£",
     }
     return Sample(values, {"data": pd.concat(parts, ignore_index=True)})

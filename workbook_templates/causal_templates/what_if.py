@@ -60,8 +60,8 @@ def write_what_if(book: Book, results: DoseResults) -> None:
         Column(settings.outcome, outcomes, results.outcome_format),
         Column("Revenue" if priced else "Spend", amounts, results.money.cells(_amounts(results))),
         Column(results.gain_label, gains, results.gain_format),
-        Column("Lowest allowed", traces.dose[:, 0], results.dose_format),
-        Column("Highest allowed", traces.dose[:, -1], results.dose_format),
+        Column("Curve starts at", traces.dose[:, 0], results.dose_format),
+        Column("Curve ends at", traces.dose[:, -1], results.dose_format),
     ]
     block = page.table(columns, long=True)
     _guard_inputs(page, block)

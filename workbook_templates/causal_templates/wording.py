@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 import numpy as np
 
@@ -34,8 +35,8 @@ class Unit:
 
     def places(self, values: Iterable[float], digits: int = 3) -> int:
         places = decimals(values, digits)
-        # Money is read in whole units or to the penny.
-        return 2 if self.money and places == 1 else places
+        # Money is read in whole units or to the penny, unless it is a fraction of a penny.
+        return {1: 0, 3: 2}.get(places, places) if self.money else places
 
     def exact(self, value: float) -> str:
         """An amount that was set, such as a budget or a price.
@@ -43,21 +44,24 @@ class Unit:
         >>> Unit("£", money=True).exact(12240), Unit("£", money=True).exact(2.5)
         ('£12,240', '£2.50')
         """
-        whole = abs(value) >= 10 and float(value).is_integer()
-        places = 0 if whole else self.places([value])
-        return self._text(value, min(places, 2) if round(value, 2) == value else places)
+        if value == round(value) and (abs(value) >= 10 or not self.money or not value):
+            return self._text(value, 0)
+        in_pence = self.money and (abs(value) < 100 or round(value, 2) == value)
+        return self._text(value, max(2 * int(in_pence), self.places([value])))
+
+    def rounded(self, value: float, beside: float = 0) -> float:
+        """An estimate to three significant digits of itself, or of a larger figure `beside` it."""
+        size = max(abs(value), abs(beside))
+        return round(value, 2 - math.floor(math.log10(size))) if size >= 1000 else value
 
     def about(self, value: float, beside: float = 0) -> str:
-        """An estimate, to three significant digits of itself or of the larger figure `beside` it.
+        """A rounded estimate.
 
         >>> Unit("£", money=True).about(-12345.6)
         '-£12,300'
         """
-        size = max(abs(value), abs(beside))
-        if size >= 1000:
-            value = round(value, 2 - math.floor(math.log10(size)))
-        places = self.places([size])
-        return self._text(value, min(places, 2) if self.money and size >= 0.1 else places)
+        places = self.places([max(abs(value), abs(beside))])
+        return self._text(self.rounded(value, beside), places)
 
     def ranged(self, value: float, low: float, high: float) -> str:
         """An estimate's 95% range in brackets, or nothing if it has none."""
@@ -76,8 +80,11 @@ class Unit:
         return least if least == most else f"{least} to {most}"
 
     def _text(self, value: float, places: int) -> str:
-        minus = "-" if round(value, places) < 0 else ""
-        return f"{minus}{self._prefix()}{abs(value):,.{places}f}"
+        # As Excel rounds: halves go up, after the noise of binary fractions is dropped.
+        with localcontext(rounding=ROUND_HALF_UP):
+            digits = f"{Decimal(f'{abs(value):.15g}'):,.{places}f}"
+        minus = "-" if value < 0 and digits.strip("0.,") else ""
+        return f"{minus}{self._prefix()}{digits}"
 
     def _prefix(self) -> str:
         return f"{self.sign} " if self.sign[-1:].isalpha() else self.sign

@@ -36,7 +36,7 @@ def write_effects(book: Book, model: UpliftModel) -> None:
         f"The change in '{outcome}' for an average customer, against '{model.control}'. "
         "What they would have done anyway is taken off."
     )
-    page = Page(book, "Effects", "What each offer caused", subtitle, [24, *[12] * 7])
+    page = Page(book, "Effects", "What each offer caused", subtitle, [24, *[12] * 7], one_page=True)
     page.gap()
     block = page.table(
         [
@@ -56,19 +56,13 @@ def write_effects(book: Book, model: UpliftModel) -> None:
     for arm, note in effects["note"].items():
         if note:
             page.paragraph(f"{arm}: {note}")
-    reach = page.workings(
-        [
-            Column("down", effects["effect"] - effects["low"]),
-            Column("up", effects["high"] - effects["effect"]),
-        ]
-    )
     chart = bar_chart(
         book,
         "The effect of each offer, with its 95% range",
         ("Offer", block.series(0)),
         Axis(f"Change in {outcome}", effect_format(model, signed=False)),
         {"Effect": block.series(1)},
-        (reach.series(0), reach.series(1)),
+        (effects["effect"] - effects["low"], effects["high"] - effects["effect"]),
     )
     page.charts([chart], height=318)
 

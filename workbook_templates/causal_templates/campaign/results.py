@@ -22,7 +22,13 @@ from causal_templates.sheets.book import Book
 from causal_templates.sheets.charts import Axis, bar_chart
 from causal_templates.sheets.frontier import Frontier, write_frontier
 from causal_templates.sheets.page import Column, Page, name_width
-from causal_templates.sheets.summary import Decision, close_summary, open_summary, write_checks
+from causal_templates.sheets.summary import (
+    Decision,
+    close_summary,
+    gain_tiles,
+    open_summary,
+    write_checks,
+)
 from causal_templates.wording import COUNT, PLAIN, Unit, counted, joined
 
 _MOST_RIVALS = 4
@@ -150,17 +156,15 @@ def _against_everybody(results: CampaignResults) -> str:
 def _write_summary(book: Book, results: CampaignResults) -> None:
     settings, mailing, money = results.inputs.settings, results.mailing, results.money
     subtitle = f"What '{settings.treatment}' does to '{settings.outcome}', and who should get what"
-    page = open_summary(book, "Campaign plan", subtitle, results.decision)
-    profit, low, high = mailing.figure("value")
+    page = open_summary(book, results.inputs, subtitle, results.decision)
     page.tiles(
         [
             ("Customers contacted", mailing.figure("contacted")[0], COUNT),
             ("Cost", mailing.plan.spend, money.cells([mailing.plan.spend])),
-            ("Change in profit", profit, money.cells([profit], signed=True)),
-            ("95% range", money.span(profit, low, high), "@"),
+            *gain_tiles("Change in profit", money, *mailing.figure("value")),
         ]
     )
-    page.charts([_rivals_chart(page, results)], height=258)
+    _write_rivals(page, results)
     verdicts = results.model.validation()["beats_random"]
     passed = []
     if verdicts.any():
@@ -174,7 +178,7 @@ def _write_summary(book: Book, results: CampaignResults) -> None:
     close_summary(page, settings, results.model.study, results.findings, passed, _assumed(results))
 
 
-def _rivals_chart(page: Page, results: CampaignResults) -> object:
+def _write_rivals(page: Page, results: CampaignResults) -> None:
     rivals = {
         "The list": results.tested.figure("value"),
         "A random list, same cost": results.tested.figure("random list"),
@@ -182,17 +186,31 @@ def _rivals_chart(page: Page, results: CampaignResults) -> object:
         "Nobody": (0.0, 0.0, 0.0),
     }
     value, low, high = np.array(list(rivals.values())).T
-    figures = {"who": rivals, "profit": value, "down": value - low, "up": high - value}
-    block = page.workings([Column(name, values) for name, values in figures.items()])
-    where = " in Data" * (results.tested is not results.mailing)
-    return bar_chart(
+    where = ", tested on Data" * (results.tested is not results.mailing)
+    look, chart_row = results.money.cells(value, signed=True), page.leave(14)
+    page.gap()
+    block = page.table(
+        [
+            Column(f"Who is contacted{where}", rivals, span=3),
+            Column(
+                "Change in profit",
+                map(results.money.rounded, value, (high - low) / 2),
+                look,
+                span=2,
+            ),
+            Column("95% range", map(results.money.span, value, low, high), "@", span=3),
+        ]
+    )
+    chart = bar_chart(
         page.book,
-        f"Profit from each way of choosing customers{where}, with its 95% range",
+        "Profit from each way of choosing customers, with its 95% range",
         ("Who is contacted", block.series(0)),
         Axis("Change in profit", results.money.cells(value)),
         {"Profit": block.series(1)},
-        (block.series(2), block.series(3)),
+        (value - low, high - value),
     )
+    with page.back_at(chart_row):
+        page.charts([chart], height=258)
 
 
 def _assumed(results: CampaignResults) -> list[str]:

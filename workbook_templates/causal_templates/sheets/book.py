@@ -55,9 +55,9 @@ def _properties(style: Style, ruled: bool, inset: bool) -> dict[str, object]:
         "font_color": style.colour,
         "text_wrap": style.wrap,
         "align": style.align,
-        "valign": "vcenter",
+        "valign": "top" if style.top else "vcenter",
         "num_format": style.number_format,
-        "indent": int(inset),
+        "indent": int(inset and style.align == "left"),
     }
     if style.fill:
         properties["bg_color"] = style.fill

@@ -1,9 +1,23 @@
 """Native charts in the one look. Series differ by dash or marker as well as by colour."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from causal_templates.look import BLUE, FONT, GREY, INK, NAVY, ORANGE, PALE_BLUE, RULE, WHITE
+import numpy as np
+
+from causal_templates.look import (
+    BLUE,
+    FONT,
+    GREY,
+    INK,
+    NAVY,
+    ORANGE,
+    PALE_BLUE,
+    RULE,
+    SILVER,
+    WHITE,
+)
 from causal_templates.sheets.book import Book
 
 Cells = list[object]
@@ -13,7 +27,7 @@ _SMALL = {"name": FONT, "size": 9, "color": GREY, "bold": False}
 _MARKS: dict[str, dict[str, Any]] = {
     "estimate": {"line": {"color": BLUE, "width": 2.25}},
     "range": {"line": {"color": PALE_BLUE, "width": 1.25, "dash_type": "dash"}},
-    "reference": {"line": {"color": GREY, "width": 1.25, "dash_type": "round_dot"}},
+    "reference": {"line": {"color": GREY, "width": 1.25, "dash_type": "long_dash_dot"}},
     **{
         name: {
             "line": {"none": True},
@@ -27,10 +41,11 @@ _MARKS: dict[str, dict[str, Any]] = {
         for name, shape, size, colour in (
             ("today", "circle", 9, GREY),
             ("plan", "diamond", 11, ORANGE),
-            ("trial", "square", 7, NAVY),
         )
     },
 }
+
+_LABELS = {"today": ("below", GREY), "plan": ("above", ORANGE)}
 
 
 @dataclass(frozen=True)
@@ -54,16 +69,27 @@ class Line:
     mark: str
 
 
-def line_chart(book: Book, title: str, x: Axis, y: Axis, lines: list[Line]) -> Any:
-    """Lines and marked points over a numeric axis."""
+def line_chart(
+    book: Book, title: str, x: Axis, y: Axis, lines: list[Line], *, legend: bool = True
+) -> Any:
+    """Lines and marked points over a numeric axis. Without a legend, points carry their names."""
     chart = _chart(book, {"type": "scatter", "subtype": "straight"}, title)
     for line in lines:
-        name = line.name or "Range"
-        chart.add_series({"name": name, "categories": line.x, "values": line.y} | _MARKS[line.mark])
+        series: dict[str, object] = {
+            "name": line.name or "Range",
+            "categories": line.x,
+            "values": line.y,
+        }
+        if not legend and line.mark in _LABELS:
+            position, colour = _LABELS[line.mark]
+            font = _SMALL | {"color": colour, "bold": True}
+            series["data_labels"] = {"series_name": True, "position": position, "font": font}
+        chart.add_series(series | _MARKS[line.mark])
     chart.set_x_axis(_axis(x, grid=False))
     chart.set_y_axis(_axis(y, grid=True))
     unnamed = [place for place, line in enumerate(lines) if not line.name]
-    chart.set_legend({"position": "bottom", "font": _SMALL, "delete_series": unnamed})
+    shown = {"position": "right", "font": _SMALL, "delete_series": unnamed}
+    chart.set_legend(shown if legend else {"none": True})
     return chart
 
 
@@ -78,24 +104,24 @@ def bar_chart(
     names: tuple[str, Cells],
     axis: Axis,
     series: dict[str, Cells],
-    errors: tuple[Cells, Cells] | None = None,
+    errors: tuple[Iterable[float], Iterable[float]] | None = None,
 ) -> Any:
     """Upright bars: one series, or today's beside the plan's. `errors` reach down and up."""
     chart = _chart(book, {"type": "column"}, title)
-    colours = [PALE_BLUE] if errors else [RULE, BLUE][-len(series) :]
+    colours = [PALE_BLUE] if errors else [SILVER, BLUE][-len(series) :]
     for (name, values), colour in zip(series.items(), colours, strict=True):
         options = {"name": name, "categories": names[1], "values": values, "gap": 70}
         if errors:
             options["y_error_bars"] = {
                 "type": "custom",
-                "minus_values": errors[0],
-                "plus_values": errors[1],
+                "minus_values": np.nan_to_num(list(errors[0])).tolist(),
+                "plus_values": np.nan_to_num(list(errors[1])).tolist(),
                 "line": {"color": NAVY, "width": 1.25},
             }
         chart.add_series(options | {"fill": {"color": colour}})
     chart.set_x_axis(_axis(Axis(names[0]), grid=False) | {"text_axis": True})
     chart.set_y_axis(_axis(axis, grid=True))
-    chart.set_legend({"position": "bottom", "font": _SMALL} if len(series) > 1 else {"none": True})
+    chart.set_legend({"position": "right", "font": _SMALL} if len(series) > 1 else {"none": True})
     return chart
 
 

@@ -26,7 +26,7 @@ def write_curves(
     """`plan` has the products in the order to show them, those that matter most first."""
     subtitle = (
         f"What '{y.title}' would average at each value of '{x.title}', all else as it was. "
-        "The range is for the change from the data's average, so it closes there."
+        "Dashed lines give the 95% range of the change from the data's average, so they meet there."
     )
     page = Page(book, "Curves", title, subtitle, [14, 14, 30, 29, 29])
     arrays = (traces.dose, traces.outcome, traces.low, traces.high)
@@ -91,7 +91,7 @@ def _chart(book: Book, title: str, points: Block, marks: Block, x: Axis, y: Axis
         Line("Today", marks.series(0), marks.series(1), "today"),
         Line("Proposed", marks.series(2), marks.series(3), "plan"),
     ]
-    return line_chart(book, title, x, y, lines)
+    return line_chart(book, title, x, y, lines, legend=False)
 
 
 def _fitted(axis: Axis, values: Floats) -> Axis:

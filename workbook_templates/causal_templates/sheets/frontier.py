@@ -26,7 +26,7 @@ class Frontier:
 
 def write_frontier(book: Book, frontier: Frontier, subtitle: str) -> None:
     table, planned = _with_plan(frontier), frontier.planned
-    page = Page(book, "Frontier", "What another budget would do", subtitle, [20] * 5)
+    page = Page(book, "Frontier", "What another budget would do", subtitle, [20] * 5, one_page=True)
     amount = frontier.money.cells(table["budget"])
     gain = frontier.gain_unit.cells(table["gain"], signed=True)
     fields = {

@@ -29,12 +29,15 @@ def write_start(book: Book, kind: Kind, sample: bool) -> None:
         page.paragraph("The data here is simulated. Open Summary to see what you will get.", "lead")
     page.heading("From your data to a decision")
     paste = "Clear the Data sheet and paste yours at A1, headers first" if sample else "Check Data"
+    listed = sample and {"campaign": "Offers", "pricing": "Limits"}.get(kind)
     steps = {
         "1  Data": f"{paste}: {guide.data}.",
         "2  Setup": "Choose your columns from the drop-downs, and tick the features that were "
-        f"known beforehand. {guide.decision}",
+        f"known beforehand. {guide.decision}"
+        + f" Clear the sample's rows from {listed}."
+        * bool(listed),
         "3  Run": "Press Run on the Causal Engine tab. Without the add-in, save this file and "
-        "type: causal-excel run FILE.xlsx --out results.xlsx",
+        "type:\ncausal-excel run FILE.xlsx --out results.xlsx",
         "4  Share": "Results need no add-in. Yellow cells are for your reader to change.",
     }
     page.table([Column("Step", steps), Column("What to do", steps.values())])
@@ -83,10 +86,10 @@ def refuse_too_long(name: str, frame: pd.DataFrame) -> None:
 
 def write_rows(book: Book, name: str, frame: pd.DataFrame, progress: Progress) -> None:
     """A sheet of data, as a Table that starts at A1."""
-    sheet = _input_sheet(book, name)
+    sheet = _input_sheet(book, name, landscape=frame.shape[1] > 8)
     headers = [str(header) for header in frame.columns]
     corner = (0, 0, max(len(frame), 1), len(headers) - 1)
-    look = book.format("header", wrap=False)
+    look = book.format("header", wrap=False, inset=True)
     distinct = len({header.casefold() for header in headers}) == len(headers)
     if distinct and frame.size <= _LARGEST_TABLE and all(map(_fits_a_table, headers)):
         columns = [{"header": header, "header_format": look} for header in headers]
@@ -98,7 +101,8 @@ def write_rows(book: Book, name: str, frame: pd.DataFrame, progress: Progress) -
         progress(f"Writing {name}", place / len(headers))
         put(sheet, 0, place, str(header), look)
         shown = [str(value)[:19].removesuffix(" 00:00:00") for value in cells.head(200)]
-        sheet.set_column(place, place, name_width([f"{header}  ", *shown], least=10))
+        plain = book.format("text", wrap=False, inset=True)
+        sheet.set_column(place, place, name_width([f"{header}  ", *shown], least=10), plain)
         _write_column(book, sheet, place, cells)
     sheet.freeze_panes(1, 0)
     sheet.repeat_rows(0)
@@ -110,7 +114,7 @@ def _fits_a_table(header: str) -> bool:
 
 def _write_column(book: Book, sheet: Any, place: int, cells: pd.Series) -> None:
     day, moment = (
-        book.format("text", wrap=False, number_format=pattern)
+        book.format("text", wrap=False, inset=True, number_format=pattern)
         for pattern in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm")
     )
     for row, value in enumerate(cells.tolist(), 1):
@@ -121,7 +125,7 @@ def _write_column(book: Book, sheet: Any, place: int, cells: pd.Series) -> None:
 
 def write_optional(book: Book, spec: InputSheet, frame: pd.DataFrame | None) -> None:
     """A small table with room for more rows, and its help beside it."""
-    sheet = _input_sheet(book, spec.name)
+    sheet = _input_sheet(book, spec.name, landscape=True)
     sheet.hide_gridlines(2)
     columns = [] if frame is None else [(str(h), cells.tolist()) for h, cells in frame.items()]
     # A table of the user's own keeps its headers, which may be other words for ours.
@@ -141,7 +145,7 @@ def write_optional(book: Book, spec: InputSheet, frame: pd.DataFrame | None) -> 
     box = {
         "x_offset": 16,
         "width": 380,
-        "height": 230,
+        "height": 50 + 17 * sum(len(line) // 55 + 1 for line in spec.help.splitlines()),
         "font": {"name": FONT, "size": 10, "color": GREY},
         "fill": {"color": WASH},
         "line": {"color": RULE},
@@ -149,8 +153,8 @@ def write_optional(book: Book, spec: InputSheet, frame: pd.DataFrame | None) -> 
     sheet.insert_textbox(1, len(columns), spec.help, box)
 
 
-def _input_sheet(book: Book, name: str) -> Any:
+def _input_sheet(book: Book, name: str, landscape: bool = False) -> Any:
     sheet = book.workbook.add_worksheet(name)
     sheet.set_tab_color(ORANGE)
-    set_up_printing(sheet, landscape=name != "Data")
+    set_up_printing(sheet, landscape)
     return sheet

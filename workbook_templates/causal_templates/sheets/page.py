@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
@@ -18,6 +18,8 @@ _ROW_PIXELS = 20
 _AIRY_ROWS = 20_000  # a longer list keeps the default height, which costs nothing to store
 # What one printed A4 page holds, as height over width, less the margins.
 _PAGE_SHAPE = {False: 1.42, True: 0.66}
+
+Tile: TypeAlias = tuple[str, float | str | Formula, str]
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,9 @@ def address(row: int, column: int, fixed: bool = False) -> str:
 
 def lines(text: str, width: float, size: float = 11, bold: bool = False) -> int:
     """How many lines text takes. Excel does not fit merged rows itself, so this errs high."""
-    fits = max(1, int((width - 2) * 11 / size * (1.04 if bold else 1.1)))
-    return 1 if len(text) <= fits else len(textwrap.wrap(text, fits))
+    fits = max(1, int((width - 2) * 11 / size * (1.08 if bold else 1.14)))
+    parts = text.split("\n")
+    return sum(1 if len(part) <= fits else len(textwrap.wrap(part, fits)) for part in parts)
 
 
 def name_width(names: Iterable[object], least: float = 16) -> float:
@@ -94,6 +97,7 @@ class Page:
         widths: Sequence[float],
         *,
         landscape: bool = False,
+        one_page: bool = False,
     ) -> None:
         self.book, self.name, self.widths = book, name, widths
         self.sheet = book.workbook.add_worksheet(name)
@@ -101,8 +105,8 @@ class Page:
         self._free_column = len(widths) + 1
         self._heights: dict[int, float] = {}
         self._breaks = [0]
-        self._page_height = self.pixels() * _PAGE_SHAPE[landscape]
-        set_up_printing(self.sheet, landscape)
+        self._page_height = math.inf if one_page else self.pixels() * _PAGE_SHAPE[landscape]
+        set_up_printing(self.sheet, landscape, one_page)
         self.sheet.hide_gridlines(2)
         self.sheet.set_tab_color(NAVY)
         for column, width in enumerate(widths):
@@ -111,9 +115,9 @@ class Page:
         self._advance(32)
         self.paragraph(subtitle, "subtitle")
 
-    def pixels(self, first: int = 0, last: int | None = None) -> int:
-        """The width of some columns."""
-        return sum(round(7 * width + 5) for width in self.widths[first:last])
+    def pixels(self) -> int:
+        """The page's width."""
+        return sum(round(7 * width + 5) for width in self.widths)
 
     def _advance(self, height: float | None = None, rows: int = 1) -> None:
         if height is not None:
@@ -151,7 +155,7 @@ class Page:
         count = lines(text, sum(self.widths), look.size, look.bold)
         self._advance(count * _LINE * look.size / 11 + 4)
 
-    def tiles(self, tiles: Sequence[tuple[str, float | str | Formula, str]]) -> None:
+    def tiles(self, tiles: Sequence[Tile]) -> None:
         """Headline figures side by side: a label, a value and its number format each."""
         span, extra = divmod(len(self.widths), len(tiles))
         self.gap()
@@ -159,8 +163,9 @@ class Page:
         for number, (label, value, number_format) in enumerate(tiles):
             width = span + (number >= len(tiles) - extra)
             small = self.book.format("text", size=10, colour=GREY, fill=WASH, inset=True)
+            size = 16 if len(str(value)) < 20 or not isinstance(value, str) else 11
             large = self.book.format(
-                "title", size=16, fill=WASH, number_format=number_format, inset=True
+                "title", size=size, fill=WASH, number_format=number_format, inset=True
             )
             self._write(self.row, column, width, label, small)
             self._write(self.row + 1, column, width, value, large)
@@ -216,12 +221,12 @@ class Page:
     ) -> None:
         for column, place in zip(columns, places, strict=True):
             align = "right" if column.number_format else "left"
-            look = self.book.format("header", align=align, inset=True)
+            look = self.book.format("header", align=align, inset=True, top=filtered)
             self._write(self.row, place, column.span, column.header, look)
         pairs = zip(columns, widths, strict=True)
-        count = max(lines(column.header, width - 1, bold=True) for column, width in pairs)
+        count = max(lines(column.header, width, bold=True) for column, width in pairs)
         # A filter's button covers the bottom right corner, so it gets a line of its own.
-        self._advance((count + 2 * filtered) * _LINE + 7 - 7 * filtered)
+        self._advance((count + filtered) * _LINE + 7)
 
     def _body_format(self, column: Column) -> Any:
         changes = {"align": "right", "number_format": column.number_format}
@@ -285,11 +290,11 @@ class Page:
             self._advance(rows=math.ceil((height + 2) / _ROW_PIXELS))
 
 
-def set_up_printing(sheet: Any, landscape: bool) -> None:
-    """One A4 page wide, as long as it takes, with the sheet's name and page numbers."""
+def set_up_printing(sheet: Any, landscape: bool, one_page: bool = False) -> None:
+    """One A4 page wide, with the sheet's name and page numbers."""
     sheet.set_paper(9)
     if landscape:
         sheet.set_landscape()
-    sheet.fit_to_pages(1, 0)
+    sheet.fit_to_pages(1, int(one_page))
     sheet.set_margins(0.5, 0.5, 0.5, 0.7)
     sheet.set_footer("&L&8&A&R&8Page &P of &N")

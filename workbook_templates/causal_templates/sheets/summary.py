@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from causal_engine import __version__
 from causal_engine.findings import Finding
 from causal_engine.study.prepared import Study
+from causal_templates.inputs import Inputs
+from causal_templates.pasted import SIMULATED
 from causal_templates.setup import FIELDS, FORMAT, Settings
 from causal_templates.setup.layout import cell_value
 from causal_templates.sheets.book import Book
-from causal_templates.sheets.page import Column, Page
-from causal_templates.wording import counted, joined
+from causal_templates.sheets.page import Column, Page, Tile
+from causal_templates.wording import Unit, counted, joined
 
 _LEVELS = {"error": "Must mend", "warning": "Take care", "note": "Note"}
 _MOST_WARNINGS = 4
@@ -28,14 +30,24 @@ class Decision:
         return [self.headline, *self.sentences]
 
 
-def open_summary(book: Book, title: str, subtitle: str, decision: Decision) -> Page:
+def open_summary(book: Book, inputs: Inputs, subtitle: str, decision: Decision) -> Page:
     """A Summary sheet of eight columns, as far as the decision."""
-    page = Page(book, "Summary", title, subtitle, [12.5] * 8)
+    title = f"{inputs.settings.kind.title()} plan"
+    subtitle += " (simulated data)" * (SIMULATED in inputs.findings)
+    page = Page(book, "Summary", title, subtitle, [13] * 8, one_page=True)
     page.gap()
     page.paragraph(decision.headline, "lead")
     for sentence in decision.sentences:
         page.paragraph(sentence)
     return page
+
+
+def gain_tiles(label: str, unit: Unit, gain: float, low: float, high: float) -> list[Tile]:
+    """The gain and its range, rounded as the sentences round them."""
+    return [
+        (label, unit.rounded(gain), unit.cells([gain], signed=True)),
+        ("95% range", unit.span(gain, low, high), "@"),
+    ]
 
 
 def close_summary(
@@ -88,7 +100,7 @@ def _identification(settings: Settings, study: Study) -> str:
     )
     return (
         f"{known} moved both '{study.treatment}' and '{study.outcome}'. "
-        "Data cannot prove that, and the ranges do not allow for it; a randomised test would."
+        "The ranges take this on trust; only a randomised test can prove it."
     )
 
 
