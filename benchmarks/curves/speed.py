@@ -39,7 +39,9 @@ def seconds(run, data, features, repeats=3):
 
 
 def report(items=200):
-    print(f"| {items} items x 500 rows | Seconds | Recipe's seconds | Ratio |\n|---|---:|---:|---:|")
+    print(
+        f"| {items} items x 500 rows | Seconds | Recipe's seconds | Ratio |\n|---|---:|---:|---:|"
+    )
     for name, simulate in CATALOGUES.items():
         data, features = catalogue(simulate, items)
         ours, theirs = (seconds(run, data, features) for run in (run_engine, run_recipe))

@@ -12,12 +12,13 @@ from causal_engine.curves.guards import (
     judge_dose,
     require_variety,
 )
+from causal_engine.curves.jumps import find_jump
 from causal_engine.curves.links import LOG, Link
-from causal_engine.curves.nodes import place_nodes
+from causal_engine.curves.nodes import Nodes, place_nodes, with_jump
 from causal_engine.curves.nuisance import Explained, evened, explain
 from causal_engine.curves.rows import Layout, Rows, lay_out
 from causal_engine.curves.summary import Summary, summarise
-from causal_engine.curves.surface import fit_surface, pose
+from causal_engine.curves.surface import Problem, Surface, fit_surface, pose
 from causal_engine.findings import Finding
 from causal_engine.learning.folds import deal_folds
 from causal_engine.tables.places import brief
@@ -113,12 +114,19 @@ def adjust(rows: Rows, subject: Subject, rules: Rules, explain_mover: bool) -> A
     nodes, parts = place_nodes(rows.dose, rules.nodes), []
     for part in split(rows, rules.seed):
         block = screen(part, subject, rules)
-        problem = pose(block.rows, block.layout, nodes, None if rules.randomised else block.dose)
-        surface = fit_surface(problem, rules.link, rules.weigh_noise, rules.seed)
+        problem, surface = _regress(block, nodes, rules)
         if not parts:
+            while (jump := find_jump(problem, surface)) and (moved := with_jump(nodes, *jump)):
+                nodes = moved
+                problem, surface = _regress(block, nodes, rules)
             rules = replace(rules, link=surface.link)
             findings, mover = block.findings, name_mover(block, subject) if explain_mover else ()
         parts.append(weigh_evidence(problem, surface))
     evidence = pooled(parts)
     summary = summarise(evidence, nodes, multiplies=surface.link is LOG)
     return Adjusted(summary, surface.link.name, evidence.rows, evidence.r2, findings, mover)
+
+
+def _regress(block: Block, nodes: Nodes, rules: Rules) -> tuple[Problem, Surface]:
+    problem = pose(block.rows, block.layout, nodes, None if rules.randomised else block.dose)
+    return problem, fit_surface(problem, rules.link, rules.weigh_noise, rules.seed)

@@ -7,6 +7,7 @@ the truth is near a shape and not on it. The free spline is a line with much wig
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from causal_engine.curves.summary import Summary
 # Wiggles as multiples of the curve's size, with the belief in each.
 _EXACT = 0.6
 _NEAR_SIZES, _NEAR_BELIEFS = np.array([0.04, 0.12, 0.35]), np.array([0.15, 0.15, 0.1])
-_SPLINE_SIZES = np.array([1.0, 3.0])
+_SPLINE_SIZES = np.array([1.2, 4.0])
 _SPLINE_BELIEF = 0.15
 # Where one member holds more of its family's weight than this, members are too far apart.
 _TOO_COARSE = 0.25
@@ -43,12 +44,12 @@ class Exact:
     candidates: Candidates
     models: Models
 
-    @property
+    @cached_property
     def weights(self) -> Floats:
         """Each member's share of the family."""
         return normalised(self.models.log_weight[0])
 
-    @property
+    @cached_property
     def log_weight(self) -> float:
         """The family's evidence times the belief in it."""
         return float(np.logaddexp.reduce(self.models.log_weight[0]))
@@ -79,8 +80,10 @@ def weigh_models(summary: Summary, families: Sequence[Family]) -> Posterior:
     coarse = [spread_out(family, summary) for family in families]
     steps = np.linspace(0, 1, len(summary.share))
     sizes = (summary.size * _NEAR_SIZES[:, None, None]) ** 2
-    near = _update(coarse, sizes * _relative(matern(steps, 0.35), summary), _NEAR_BELIEFS, summary)
-    wiggles = _spline_wiggles(summary)
+    leap = (2 * summary.size) ** 2 * summary.nodes.leap()
+    wiggles = sizes * _relative(matern(steps, 0.35), summary) + leap
+    near = _update(coarse, wiggles, _NEAR_BELIEFS, summary)
+    wiggles = _spline_wiggles(summary) + leap
     beliefs = np.full(len(wiggles), _SPLINE_BELIEF / len(wiggles) / families[0].weight)
     spline = _update(coarse[:1], wiggles, beliefs, summary)
     return Posterior([_exact(members, summary) for members in coarse], near, spline)
@@ -98,6 +101,9 @@ def _spline_wiggles(summary: Summary) -> Floats:
     line, steps = (doses - doses[0]) / (doses[-1] - doses[0]), np.linspace(0, 1, len(doses))
     apart = (line[:, None] - line) ** 2
     kernels = [np.exp(-apart / (2 * length**2)) for length in (0.12, 0.25, 0.5)]
+    hump = 4 * line * (1 - line)
+    kernels += [np.outer(hump, hump) + 0.003 * kernels[1]]
+    kernels += [np.exp(-((steps[:, None] - steps) ** 2) / (2 * 0.4**2))]
     kernels += [matern(steps, length) for length in (0.15, 0.6)]
     sizes = (summary.size * _SPLINE_SIZES[:, None, None, None]) ** 2
     return (sizes * _relative(np.stack(kernels), summary)).reshape(-1, len(doses), len(doses))

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causal_engine.arrays import Floats
-from causal_engine.curves.averaging import normalised
+from causal_engine.curves.averaging import Exact, normalised
 from causal_engine.curves.candidates import Family, families
-from causal_engine.curves.shaping import Shaped
 from causal_engine.curves.summary import Summary
 
 _UNLIKE_THE_OTHERS = 0.1  # the belief that an item has nothing in common with them
@@ -16,36 +15,54 @@ _WORTH_BORROWING = 0.25  # the least share of an item's size that the others wou
 _LEAST_VARIETY = 0.12  # items' sizes are taken to differ by at least this share
 
 
+Kind = tuple[str, bool]  # a family's shape, and whether it is bare
+
+
 @dataclass(frozen=True, eq=False)
-class Loan:
-    """What the other items teach one item."""
+class _Habit:
+    """How likely a family is, and where its settings lie, in units of the first belief."""
 
-    families: list[Family]
-    share: float  # of its curve's size that comes from them
+    weight: float
+    centre: Floats
+    variance: Floats
 
 
-def lend(summaries: Sequence[Summary], own: Sequence[Shaped]) -> dict[int, Loan]:
-    """A loan for each item, by position, whose own rows say little beside what the others say."""
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """What one item has to teach."""
+
+    size: float
+    size_variance: float
+    habits: dict[Kind, _Habit]
+
+
+def lesson_of(fitted: Sequence[Exact]) -> Lesson:
+    """Sum up an item's families."""
+    shares = normalised(np.array([exact.log_weight for exact in fitted]))
+    habits, first, second = {}, 0.0, 0.0
+    for share, exact in zip(shares, fitted, strict=True):
+        family, weights, size = exact.candidates.family, exact.weights, exact.models.size[0]
+        away = (exact.candidates.settings - family.centre) / family.spread
+        mean = weights @ away
+        habits[family.shape, family.bare] = _Habit(share, mean, weights @ (away - mean) ** 2)
+        first += share * weights @ size
+        second += share * weights @ (size * size + exact.models.size_variance[0])
+    return Lesson(first, max(second - first**2, 1e-12 * second), habits)
+
+
+def lend(summaries: Sequence[Summary], lessons: Sequence[Lesson]) -> dict[int, list[Family]]:
+    """New beliefs for each item, by position, whose rows say little beside what the others say."""
     if len(summaries) < 2:
         return {}
-    size, doubt = np.array([_size(shaped) for shaped in own]).T
+    size, doubt = np.array([(lesson.size, lesson.size_variance) for lesson in lessons]).T
     usual, variety = _usual_sizes(size, doubt, _yardsticks(summaries))
-    share = doubt / (doubt + variety)
-    thin = np.flatnonzero(share >= _WORTH_BORROWING)
-    habits = _habits(own) if len(thin) else {}
-    return {
-        int(k): Loan(_taught(summaries[k], habits, usual[k], variety[k]), float(share[k]))
-        for k in thin
+    thin = np.flatnonzero(doubt / (doubt + variety) >= _WORTH_BORROWING)
+    kinds = {kind for k in thin for kind in lessons[k].habits}
+    habits = {
+        kind: _usual_habit([lesson.habits[kind] for lesson in lessons if kind in lesson.habits])
+        for kind in kinds
     }
-
-
-def _size(shaped: Shaped) -> tuple[float, float]:
-    """The mean and variance of an item's size, over the shapes."""
-    weight = normalised(np.concatenate([e.models.log_weight[0] for e in shaped.exact]))
-    size = np.concatenate([exact.models.size[0] for exact in shaped.exact])
-    variance = np.concatenate([exact.models.size_variance[0] for exact in shaped.exact])
-    mean = float(weight @ size)
-    return mean, float(weight @ (variance + (size - mean) ** 2))
+    return {int(k): _taught(summaries[k], habits, usual[k], variety[k]) for k in thin}
 
 
 def _yardsticks(summaries: Sequence[Summary]) -> list[Floats]:
@@ -95,29 +112,8 @@ def _random_effects(size: Floats, doubt: Floats) -> tuple[Floats, Floats]:
     return usual, (weight * (between + 1 / total + (mean - usual) ** 2)).sum(axis=0)
 
 
-@dataclass(frozen=True, eq=False)
-class _Habit:
-    """How often a family is the truth, and where its settings lie, in units of the first belief."""
-
-    weight: float
-    centre: Floats
-    spread: Floats
-
-
-def _habits(own: Sequence[Shaped]) -> dict[tuple[str, bool], _Habit]:
-    seen: dict[tuple[str, bool], list[tuple[float, Floats, Floats]]] = {}
-    for shaped in own:
-        shares = normalised(np.array([exact.log_weight for exact in shaped.exact]))
-        for share, exact in zip(shares, shaped.exact, strict=True):
-            family, weights = exact.candidates.family, exact.weights
-            away = (exact.candidates.settings - family.centre) / family.spread
-            mean = weights @ away
-            entry = float(share), mean, weights @ (away - mean) ** 2
-            seen.setdefault((family.shape, family.bare), []).append(entry)
-    return {key: _habit(*map(np.array, zip(*rows, strict=True))) for key, rows in seen.items()}
-
-
-def _habit(share: Floats, mean: Floats, variance: Floats) -> _Habit:
+def _usual_habit(habits: Sequence[_Habit]) -> _Habit:
+    mean, variance = np.array([(habit.centre, habit.variance) for habit in habits]).swapaxes(0, 1)
     # Take the first belief out again, to leave what each item's own rows said.
     variance = np.clip(variance, 1e-6, 0.95)
     said, doubt = mean / (1 - variance), variance / (1 - variance)
@@ -126,12 +122,12 @@ def _habit(share: Floats, mean: Floats, variance: Floats) -> _Habit:
     centre = (precision * said).sum(axis=0) / total
     excess = (precision**2 * ((said - centre) ** 2 - doubt)).sum(axis=0)
     between = (np.maximum(excess, 0) + 50) / ((precision**2).sum(axis=0) + 100)
-    spread = np.sqrt(np.clip(between + 1 / total, 0.08, 1.0))
-    return _Habit(float(share.mean()) + 0.005, centre, spread)
+    weight = float(np.mean([habit.weight for habit in habits])) + 0.005
+    return _Habit(weight, centre, np.clip(between + 1 / total, 0.08, 1.0))
 
 
 def _taught(
-    summary: Summary, habits: dict[tuple[str, bool], _Habit], size: float, variance: float
+    summary: Summary, habits: dict[Kind, _Habit], size: float, variance: float
 ) -> list[Family]:
     first = families(summary)
     taught = [
@@ -139,7 +135,7 @@ def _taught(
             family,
             weight=habit.weight * (1 - _UNLIKE_THE_OTHERS),
             centre=family.centre + family.spread * habit.centre,
-            spread=family.spread * habit.spread,
+            spread=family.spread * np.sqrt(habit.variance),
             size=size,
             size_variance=variance,
         )

@@ -13,6 +13,7 @@ from scipy.special import ndtri, stdtrit
 
 from causal_engine.arrays import Floats, Ints
 from causal_engine.curves.least_squares import Weighting, solve
+from causal_engine.curves.links import LOG
 from causal_engine.curves.rows import Rows
 from causal_engine.curves.surface import Problem, Surface, penalty
 from causal_engine.curves.tilt import hold_tilt
@@ -40,6 +41,8 @@ def weigh_evidence(problem: Problem, surface: Surface) -> Evidence:
     """Take one unpenalised step from `surface`, in terms of the average curve."""
     rows, basis = problem.rows, problem.basis
     residual, weights = surface.working(rows.y)
+    if weights is not None and surface.link is LOG:
+        weights = weights * np.exp(surface.power * _ripples(problem, surface))
     weighting = Weighting(weights, problem.layout.groups)
     linear = _linearise(problem, surface)
     terms = weighting.apply(np.concatenate([linear.own, linear.others, residual[None]]))
@@ -108,6 +111,18 @@ def _linearise(problem: Problem, surface: Surface) -> _Linear:
     shifts = np.concatenate([plain @ slopes.T, (modifiers @ slopes.T) * centred])
     others = np.concatenate([plain, modifiers * (response - response.mean())]) - shifts @ own
     return _Linear(np.concatenate([own, others[-1:]]), others[:-1], reach, expected)
+
+
+def _ripples(problem: Problem, surface: Surface) -> Floats:
+    """What a very smooth curve leaves of `f` at each row.
+
+    The noise's variance is read from that smooth curve. Read from `f`, doses that sold little by
+    chance would count for more, and drag the curve down.
+    """
+    response = surface.curve @ problem.basis
+    along = np.linspace(-1, 1, len(surface.curve)) @ problem.basis
+    powers = np.vander(along, 3).T
+    return np.clip(response - solve(powers @ powers.T, powers @ response) @ powers, -1, 1)
 
 
 def _clusterings(rows: Rows) -> list[Ints]:

@@ -2,15 +2,14 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from causal_engine.curves.adjusting import Adjusted, Rules, adjust, name_mover, screen, split
-from causal_engine.curves.borrowing import Loan, lend
-from causal_engine.curves.candidates import ELASTIC, families
+from causal_engine.curves.borrowing import lend
+from causal_engine.curves.candidates import ELASTIC, Family, families
 from causal_engine.curves.fitted import ItemCurve
 from causal_engine.curves.guards import FEWEST_ROWS, FEWEST_ROWS_WITH_OTHERS, Subject
 from causal_engine.curves.items import Task, as_warnings, for_each, tasks_of
@@ -21,6 +20,7 @@ from causal_engine.curves.rows import Rows
 from causal_engine.curves.s_learner import require_regressor, s_curve
 from causal_engine.curves.shaping import AUTO, Shaped, shape_curve
 from causal_engine.findings import Finding, InputError
+from causal_engine.learning.folds import checked_seed
 from causal_engine.learning.threads import repeatable_algebra
 from causal_engine.options import choose, number
 from causal_engine.progress import Progress, portion, silent
@@ -70,8 +70,7 @@ def fit_curves(
     """
     shape, method = choose("shape", shape, SHAPE_CHOICES), choose("method", method, METHODS)
     link, start = choose("link", link, (AUTO, *LINKS)), _reference(reference)
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"The option seed must be a whole number, 0 or more, not '{seed}'.")
+    seed = checked_seed(seed)
     if base is not None:
         require_regressor(base, method)
     study = prepare_doses(
@@ -87,7 +86,7 @@ def fit_curves(
     )
     tasks = tasks_of(study)
     rules, largest = (
-        _rules(study, tasks, _link(link, shape, study), shape, int(seed)),
+        _rules(study, tasks, _link(link, shape, study), shape, seed),
         _largest(tasks),
     )
 
@@ -104,7 +103,9 @@ def fit_curves(
         fits = list(alone.values())
         loans = {}
         if method == AUTO and shape != SPLINE:
-            loans = lend([fit.adjusted.summary for fit in fits], [fit.shaped for fit in fits])
+            loans = lend(
+                [fit.adjusted.summary for fit in fits], [fit.shaped.lesson for fit in fits]
+            )
         curves, findings = [], [*study.findings, *as_warnings(refused)]
         for k, (item, fit) in enumerate(alone.items()):
             curve, found = _finish(fit, loans.get(k), shape, *tasks[item])
@@ -182,12 +183,12 @@ def _require_shape_fits_doses(rows: Rows, subject: Subject, shape: str) -> None:
 
 
 def _finish(
-    fit: _Alone, loan: Loan | None, shape: str, rows: Rows, subject: Subject
+    fit: _Alone, loan: list[Family] | None, shape: str, rows: Rows, subject: Subject
 ) -> tuple[ItemCurve, list[Finding]]:
     """An item's curve after borrowing, and all that there is to say about it."""
     shaped, findings = fit.shaped, list(fit.adjusted.findings)
     if loan is not None:
-        shaped = shape_curve(fit.adjusted.summary, loan.families, shape)
+        shaped = shape_curve(fit.adjusted.summary, loan, shape)
         message = f"Its {len(rows):,} rows say little alone, so it borrows from the other items."
         findings.append(subject.finding("note", message))
     if shaped.miss and shaped.formula:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import CubicHermiteSpline, CubicSpline
 
 from causal_engine.arrays import Floats
 
@@ -14,12 +14,18 @@ class Nodes:
 
     doses: Floats
     scale: float
-    joins: CubicSpline  # a column for each node: 1 there and 0 at the others
+    joins: CubicHermiteSpline  # a column for each node: 1 there and 0 at the others
+    jumps: tuple[int, ...] = ()  # the curve may leap between each of these and the node before
 
     @property
     def axis(self) -> Floats:
         """Where the nodes lie on that axis."""
         return np.asarray(self.joins.x, dtype=np.float64)
+
+    def leap(self) -> Floats:
+        """The covariance of leaps of about 1 at the jumps."""
+        after = np.greater_equal.outer(np.arange(len(self.doses)), self.jumps).astype(np.float64)
+        return after @ after.T
 
     def basis(self, doses: Floats) -> Floats:
         """A row a node and a column a dose: how much the node counts at that dose."""
@@ -55,6 +61,25 @@ def place_nodes(doses: Floats, count: int) -> Nodes:
     at = lowest + scale * np.sinh(axis)
     at[-1] = levels[-1]
     return Nodes(at, scale, CubicSpline(axis, np.eye(count)))
+
+
+def with_jump(nodes: Nodes, below: float, above: float) -> Nodes | None:
+    """The nodes with two moved to either side of a jump, across which nothing is smoothed.
+
+    None if there is no room for it.
+    """
+    doses, count = nodes.doses.copy(), len(nodes.doses)
+    first, last = 1 + (below > doses[0]), count - 1 - (above < doses[-1])
+    jump = int(np.clip(np.searchsorted(doses, above), first, last))
+    doses[jump - 1 : jump + 1] = below, above
+    if np.any(np.diff(doses) <= 0) or any(abs(jump - other) < 2 for other in nodes.jumps):
+        return None
+    jumps = tuple(sorted((*nodes.jumps, jump)))
+    axis, slopes = warp(doses, doses[0], nodes.scale), np.zeros((count, count))
+    for side in map(slice, (0, *jumps), (*jumps, count)):
+        if len(along := axis[side]) > 1:
+            slopes[side, side] = CubicSpline(along, np.eye(len(along)))(along, 1)
+    return Nodes(doses, nodes.scale, CubicHermiteSpline(axis, np.eye(count), slopes), jumps)
 
 
 def _filled(positions: Floats, count: int) -> Floats:

@@ -5,7 +5,8 @@ import numpy as np
 from causal_engine.arrays import Floats
 from causal_engine.curves.proposals import standardised
 
-_POWERS = np.array([0.0, 0.5, 1.0, 1.5, 2.0])
+# No higher than 1.5: beyond that the best-selling rows count for too little in a fit of totals.
+_POWERS = np.array([0.0, 0.5, 1.0, 1.5])
 _CLEARLY_BETTER = 6.0  # in deviance, for a power other than that of counts
 _CLIP = 1.3 / 0.6745  # Huber's bound, in median absolute residuals
 _WORTH_CLIPPING = 1.15
@@ -13,7 +14,7 @@ _CHANCE = 2.5  # standard errors
 
 
 def variance_power(y: Floats, mean: Floats) -> float:
-    """The power of the mean that the variance follows: 1 for counts, 2 where noise multiplies."""
+    """The power of the mean that the variance follows: 1 for counts, more if noise multiplies."""
     logs = np.log(mean + 0.02 * mean.mean())
     scaled = np.exp(-_POWERS[:, None] * (logs - logs.mean())) @ (y - mean) ** 2
     deviance = len(y) * np.log(scaled + 1e-300) + _CLEARLY_BETTER * (_POWERS != 1)

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from causal_engine.arrays import Floats
-from causal_engine.curves.least_squares import Weighting, fit_stepwise
+from causal_engine.curves.least_squares import Fit, Weighting, fit_stepwise
 from causal_engine.curves.proposals import (
     PRODUCT,
     Terms,
@@ -61,7 +61,7 @@ def explain(target: Floats, rows: Rows, layout: Layout, seed: int) -> Explained:
         pool = joined(
             kept,
             propose(layout.dictionary, fit.residual, kept.values, effort.proposals),
-            priced(bent(target - fit.residual), PRODUCT),
+            priced(bent(_fitted(target, fit)), PRODUCT),
         )
         dearer = Terms(pool.values, pool.price * design_effect(fit.residual, rows.units))
         fit = fit_stepwise(target, fixed, dearer, np.arange(len(kept)), weighting)
@@ -73,7 +73,12 @@ def explain(target: Floats, rows: Rows, layout: Layout, seed: int) -> Explained:
         kept = joined(kept, priced(trees, PRODUCT))
         fit = fit_stepwise(target, fixed, kept, np.arange(len(kept)), weighting)
         kept = kept.take(fit.chosen)
-    return Explained(given, kept.values, given - spread * fit.residual, fit.noise)
+    return Explained(given, kept.values, given.mean() + spread * _fitted(target, fit), fit.noise)
+
+
+def _fitted(target: Floats, fit: Fit) -> Floats:
+    """Rounded, or a constant fit would keep a trace of the target for standardising to enlarge."""
+    return np.round(target - fit.residual, 9)
 
 
 def evened(dose: Floats) -> Floats:

@@ -22,7 +22,7 @@ COLUMNS = (
     *(f"{name}_{end}" for name in _ESTIMATED for end in ("low", "high")),
     *("r2", "rows", "link", "knots", "note"),
 )
-_KNOTS = 13
+_KNOTS = 16
 _LONGEST_TEXT = 255  # that a formula can put in a cell
 _NORMAL = np.asarray(ndtri((np.arange(101) + 0.5) / 101))
 
@@ -107,10 +107,10 @@ def _middle(values: Floats, weights: Floats) -> tuple[float, float]:
 
 def _spline(curve: ItemCurve, baseline: float) -> Row:
     nodes, values = curve.adjusted.summary.nodes, curve.shaped.values
-    for count in range(_KNOTS, 2, -1):
-        places = np.linspace(0, len(values) - 1, count)
-        doses = np.interp(places, np.arange(len(values)), nodes.doses)
-        knots = write_knots(doses, values @ nodes.basis(doses) - baseline)
+    sides = [jump - side for jump in nodes.jumps for side in (0, 1)]
+    for count in range(_KNOTS, 1, -1):
+        places = np.union1d(np.linspace(0, len(values) - 1, count).round(), sides).astype(np.intp)
+        knots = write_knots(nodes.doses[places], values[places] - baseline)
         if len(knots) <= _LONGEST_TEXT:
             break
     return {"shape": SPLINE, "baseline": baseline, "knots": knots}

@@ -7,12 +7,13 @@ import numpy as np
 
 from causal_engine.arrays import Floats
 from causal_engine.curves.averaging import Exact, Posterior, average, weigh_models
+from causal_engine.curves.borrowing import Lesson, lesson_of
 from causal_engine.curves.candidates import Family, best_settings, best_size, build
 from causal_engine.curves.summary import Summary
 from causal_engine.response.shapes import SPLINE
 
 AUTO = "auto"
-_UNSEEN = 0.25
+_UNSEEN = 0.1
 # A shape fits badly where it misses by more than chance would, and by enough to matter.
 _CLEAR_MISFIT = 10.0
 _LARGE_MISFIT = 0.08  # of the curve's own variation
@@ -44,7 +45,7 @@ class Shaped:
     formula: Formula | None  # None where only the spline describes the curve
     miss: float  # how far a forced shape is from the free curve, where it fits badly; else 0
     better: str  # the shape that describes the free curve best
-    exact: list[Exact]  # every family, for other items to learn from
+    lesson: Lesson
     rival: Formula | None = None  # a second estimate, whose intervals the formula's must reach
 
 
@@ -55,21 +56,22 @@ def shape_curve(summary: Summary, families: Sequence[Family], shape: str) -> Sha
     best = _formula(_likeliest(posterior.exact), summary)
     described = None if _miss(best, free, summary) else best
     better = best.shape if described else SPLINE
+    lesson = lesson_of(posterior.exact)
     if shape == AUTO:
         # The truth may differ from every shape by less than the data can show, and by about as
         # much as a free curve is unsure.
         spline, doubt = average([posterior.spline], summary)
         covariance = covariance + _UNSEEN * (reaching(doubt, spline - free, summary) - covariance)
-        return Shaped(free, covariance, described, 0.0, better, posterior.exact)
+        return Shaped(free, covariance, described, 0.0, better, lesson)
     if shape == SPLINE:
-        return Shaped(*average([posterior.spline], summary), None, 0.0, better, posterior.exact)
+        return Shaped(*average([posterior.spline], summary), None, 0.0, better, lesson)
     formula = _forced(posterior, shape, summary)
     mean, covariance = average([formula.family.models], summary)
     miss = _miss(formula, free, summary)
     # Its band is about the best member, and reaches the free curve where the shape is wrong.
     for other in (mean, free) if miss else (mean,):
         covariance = reaching(covariance, other - formula.values, summary)
-    return Shaped(formula.values, covariance, formula, miss, better, posterior.exact)
+    return Shaped(formula.values, covariance, formula, miss, better, lesson)
 
 
 def reaching(covariance: Floats, gap: Floats, summary: Summary) -> Floats:

@@ -52,6 +52,7 @@ class Surface:
     curve: Floats  # `f` at the nodes
     terms: Terms  # of `g`, beyond the controls
     modifiers: Terms  # of `h`, standardised
+    base: Floats  # `g` for each row, without the levels of groups
     departure: Floats  # `h - 1` for each row
     smoothing: float = 0.3  # the noise's share of the variance
     gain: float = np.inf
@@ -86,7 +87,7 @@ def pose(rows: Rows, layout: Layout, nodes: Nodes, dose: Explained | None) -> Pr
     count = len(nodes.doses)
     line = standardised(nodes.doses)
     prior = matern(np.linspace(0, 1, count), 0.5) / 4 + 100 * (1 + np.outer(line, line))
-    roughness = np.linalg.inv(prior + 1e-6 * np.eye(count))
+    roughness = np.linalg.inv(prior + 4 * nodes.leap() + 1e-6 * np.eye(count))
     controls, expected = layout.straight, np.zeros(len(rows))
     if dose is not None:
         expected = standardised(dose.fitted)
@@ -126,8 +127,8 @@ def _search(problem: Problem, surface: Surface) -> Surface:
 
 def _first_fit(problem: Problem, link: Link) -> Surface:
     y, none = problem.rows.y, priced(problem.basis[:0], 0.0)
-    flat = np.zeros(len(problem.basis))
-    surface = _step(problem, Surface(link, link.start(y), flat, none, none, np.zeros(len(y))))
+    flat, zeros = np.zeros(len(problem.basis)), np.zeros(len(y))
+    surface = _step(problem, Surface(link, link.start(y), flat, none, none, zeros, zeros))
     return surface if link is IDENTITY else _converge(problem, surface, 0.1)
 
 
@@ -181,7 +182,7 @@ def _proposals(problem: Problem, surface: Surface) -> tuple[Terms, Terms]:
     residual, weights = surface.working(problem.rows.y)
     residual = residual * (1.0 if weights is None else weights)
     response = _response(problem, surface)
-    base = standardised(surface.score - (1 + surface.departure) * response)
+    base = standardised(surface.base)
     found = problem.controls[len(problem.layout.straight) : -2]
     parents = _interleaved(surface.terms.values, found)
     terms = joined(propose(dictionary, residual, parents, most), priced(bent(base), PRODUCT))
@@ -240,14 +241,17 @@ def _step(
         penalty(problem, surface, weights),
     )
     sizing = fit.chosen >= len(plain)
-    sizes = sizes.take(fit.chosen[sizing] - len(plain))
+    plain, sizes = plain.take(fit.chosen[~sizing]), sizes.take(fit.chosen[sizing] - len(plain))
+    curve, slopes = np.split(fit.fixed_slopes, [len(problem.basis)])
+    shift = np.mean((curve - surface.curve) @ problem.basis)
     total = len(rows) if weights is None else weights.sum()
     spread = np.average((target - np.average(target, weights=weights)) ** 2, weights=weights)
     return replace(
         surface,
         score=link.bounded(rows.y, target - fit.residual),
-        curve=fit.fixed_slopes[: len(problem.basis)],
-        terms=plain.take(fit.chosen[~sizing]),
+        curve=curve,
+        terms=plain,
+        base=slopes @ fixed[len(curve) :] + fit.slopes[~sizing] @ plain.values + shift * lean,
         modifiers=sizes,
         departure=fit.slopes[sizing] @ sizes.values,
         smoothing=float(np.clip(fit.noise * len(rows) / (total * spread + 1e-300), 1e-6, 1.0)),

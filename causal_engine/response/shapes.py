@@ -25,9 +25,9 @@ class Shape:
 
     def form(self, doses: ArrayLike, lambda_: ArrayLike, hill: ArrayLike) -> Floats:
         """The curve with alpha 1 and no baseline; the arguments broadcast."""
-        arrays = (np.asarray(values, dtype=float) for values in (doses, lambda_, hill))
+        x, k, n = (np.asarray(values, dtype=float) for values in (doses, lambda_, hill))
         with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
-            return self.formula(*np.broadcast_arrays(*arrays))
+            return self.formula(x, k, n)
 
 
 # `lambda` is a dose (for the first two, the one that gives half of alpha), except under
@@ -38,7 +38,7 @@ SHAPES: dict[str, Shape] = {
     "hill": Shape(lambda x, k, n: expit(n * np.log(x / k)), ("lambda", "hill")),
     "exponential": Shape(lambda x, k, _: -np.expm1(-x / k), ("lambda",)),
     "logarithmic": Shape(lambda x, k, _: np.log1p(x / k), ("lambda",)),
-    "linear": Shape(lambda x, _, __: x.copy(), ()),
+    "linear": Shape(lambda x, k, _: x * np.ones(k.shape), ()),
     "constant_elasticity": Shape(lambda x, k, _: x**k, ("lambda",)),
 }
 
@@ -70,8 +70,8 @@ def write_knots(doses: Iterable[float], effects: Iterable[float]) -> str:
     >>> write_knots([0, 2.5], [0, 1 / 3])
     '0:0 2.5:0.33333'
     """
-    pairs = zip(doses, effects, strict=True)
-    return " ".join(f"{dose:.6g}:{effect:.5g}" for dose, effect in pairs)
+    points = {f"{dose:.7g}": effect for dose, effect in zip(doses, effects, strict=True)}
+    return " ".join(f"{dose}:{effect:.5g}" for dose, effect in points.items())
 
 
 def read_knots(text: str) -> tuple[Floats, Floats]:

@@ -1,0 +1,34 @@
+"""Finding a dose at which the outcome leaps, as at a price point or with any discount at all."""
+
+import numpy as np
+
+from causal_engine.curves.least_squares import solve
+from causal_engine.curves.surface import Problem, Surface
+from causal_engine.learning.inference import design_effect
+
+_FEWEST_ROWS = 1_000
+_CLEAR = 20.0  # chi-square; the best of all places passes it by chance about once in a thousand
+
+
+def find_jump(problem: Problem, surface: Surface) -> tuple[float, float] | None:
+    """The doses either side of a step that the smooth curve could not follow, if there is one."""
+    rows, basis = problem.rows, problem.basis
+    if len(rows) < _FEWEST_ROWS:
+        return None
+    levels, level = np.unique(rows.dose, return_inverse=True)
+    if len(levels) <= len(basis):
+        return None  # each level has a node of its own
+    residual, weights = surface.working(rows.y)
+    weights = np.ones(len(rows)) if weights is None else weights
+    projection = solve((basis * weights) @ basis.T, basis * weights)
+    pull = weights * (residual - (projection @ residual) @ basis)
+    cut = int(np.abs(np.bincount(level, pull).cumsum()[:-1]).argmax())
+    step = (level > cut).astype(np.float64)
+    scores = (step - (projection @ step) @ basis) * pull
+    # Where doses recur, the luck of the few weeks that had one must not pass for a step. Its two
+    # sides are left out of that reckoning, as a true step would count against itself.
+    away = np.abs(level - cut - 0.5) > 1
+    shared = design_effect(pull[away], level[away])
+    if scores.sum() ** 2 <= _CLEAR * shared * (scores @ scores):
+        return None
+    return float(levels[cut]), float(levels[cut + 1])
