@@ -72,7 +72,11 @@ def _headline(results: BudgetResults) -> str:
     effect = f"{results.gain_words(gain, low, high)}"
     if low <= 0 <= high:
         return f"No plan is clearly different from today's. The best spends {spend}; {effect}."
-    return f"Spend {spend} as proposed. Against today, {effect}."
+    change = results.plan.spend - _today(results)
+    if abs(change) <= 1e-4 * _today(results):
+        return f"Move money between products, keeping the total at {spend}: {effect}."
+    total = f"{'Raise' if change > 0 else 'Cut'} total spend to {spend}"
+    return f"{total}. Against today, {effect}."
 
 
 def _spending(results: BudgetResults) -> str:
@@ -84,7 +88,7 @@ def _spending(results: BudgetResults) -> str:
         text += f"; {money.exact(plan.budget - plan.spend)} is kept back, as it would not pay within the limits"
     before, after = table["current_outcome"].sum(), table["outcome"].sum()
     look = f",.{max(PLAIN.places([after]), PLAIN.places([after - before], digits=2))}f"
-    return f"{text}. '{results.settings.outcome}' goes from {before:{look}} to {after:{look}}."
+    return f"{text}. '{results.settings.outcome}' would go from {before:{look}} to {after:{look}} {results.each_period}."
 
 
 def _cut(results: BudgetResults) -> str:
@@ -116,7 +120,7 @@ def _write_summary(book: Book, results: BudgetResults) -> None:
 
 
 def _valuation(results: BudgetResults) -> str:
-    settings, worth = results.settings, results.plan.worth
+    settings, worth = results.settings, results.worth
     meaning = {
         "spend": f"money spent in a {settings.period}",
         "discount": "money off every unit sold",
@@ -135,7 +139,7 @@ def _write_plan(book: Book, results: BudgetResults) -> None:
     table, settings, money = results.table, results.settings, results.money
     dose, spend = results.dose_format, money.cells(table["current_spend"])
     change = table["outcome"] - table["current_outcome"]
-    discounted = results.plan.worth.dose_is != "spend"
+    discounted = results.worth.dose_is != "spend"
     summed = {
         "Spend today": (table["current_spend"], spend),
         "Spend proposed": (table["spend"], spend),
@@ -161,7 +165,7 @@ def _write_plan(book: Book, results: BudgetResults) -> None:
         Column("Held back by", table["limit"]),
     ]
     columns = [*before, *(Column(header, *figures) for header, figures in summed.items()), *after]
-    widths = [name_width(table["name"]), *[13] * (len(columns) - 2), 17]
+    widths = [name_width(table["name"]), *[14] * (len(columns) - 2), 17]
     subtitle = f"Figures are {results.each_period}. Today is the data's average unless Limits says otherwise."
     page = Page(book, "Plan", "The plan by product", subtitle, widths, landscape=True)
     page.gap()

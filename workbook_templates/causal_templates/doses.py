@@ -8,6 +8,7 @@ import pandas as pd
 
 import causal_engine as ce
 from causal_engine.allocation.doses.result import DosePlan
+from causal_engine.allocation.doses.worth import Worth
 from causal_engine.findings import Finding
 from causal_engine.progress import Progress, portion
 from causal_templates.decisions import fit_options
@@ -58,6 +59,10 @@ class DoseResults:
         return self.inputs.settings
 
     @property
+    def worth(self) -> Worth:
+        return self.plan._problem.worth
+
+    @property
     def findings(self) -> tuple[Finding, ...]:
         return (*self.inputs.findings, *self.curves.findings, *self.plan.findings)
 
@@ -96,7 +101,7 @@ class DoseResults:
 
     @property
     def dose_unit(self) -> Unit:
-        return PLAIN if self.plan.worth.dose_is.startswith("discount_") else self.money
+        return PLAIN if self.worth.dose_is.startswith("discount_") else self.money
 
     @property
     def gain_unit(self) -> Unit:
@@ -104,12 +109,10 @@ class DoseResults:
 
     @property
     def dose_format(self) -> str:
-        if self.plan.worth.dose_is == "discount_share":
+        if self.worth.dose_is == "discount_share":
             return "0.0%"
         # A price is read to the penny up to a far greater size than a spend.
-        digits = (
-            5 if self.plan.worth.dose_is == "price" and self.table["current"].median() >= 10 else 3
-        )
+        digits = 5 if self.worth.dose_is == "price" and self.table["current"].median() >= 10 else 3
         return self.dose_unit.cells(self.table["current"], digits=digits)
 
     @property
@@ -165,9 +168,9 @@ class DoseResults:
         return " ".join(parts) or "No product needs to change."
 
     def _dose_words(self, dose: float) -> str:
-        if self.plan.worth.dose_is == "discount_share":
+        if self.worth.dose_is == "discount_share":
             return f"{dose:.1%}"
-        percent = "%" if self.plan.worth.dose_is == "discount_percent" else ""
+        percent = "%" if self.worth.dose_is == "discount_percent" else ""
         return self.dose_unit.exact(dose) + percent
 
     def passed(self) -> list[str]:
@@ -221,7 +224,7 @@ class DoseResults:
         block = page.workings([Column(name, shown[name]) for name in ("name", today, column)])
         title += f": the {FEW} changes that matter most" * (len(self.table) > FEW)
         series = {"Today": block.series(1), "Proposed": block.series(2)}
-        page.charts([bar_chart(page.book, title, ("Product", block.series(0)), axis, series)], 278)
+        page.charts([bar_chart(page, title, ("Product", block.series(0)), axis, series)], 278)
         close_summary(page, self.settings, self.curves.study, self.findings, self.passed(), assumed)
 
     def write_curves(self, book: Book, title: str) -> None:

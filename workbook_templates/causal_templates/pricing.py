@@ -93,7 +93,7 @@ def _write_summary(book: Book, results: PricingResults) -> None:
     page = results.open_summary(book, results.decision, tiles)
     assumed = [*results.assumed(), "Competitors do not answer a change of price."]
     if results.plan.objective == "profit":
-        cost = money.spread(results.plan.worth.unit_cost)
+        cost = money.spread(results.worth.unit_cost)
         assumed.insert(0, f"One unit costs {cost}, whatever the volume.")
     axis = Axis(results.settings.dose, results.dose_format, least=0)
     results.close_summary(page, "Prices today and proposed", axis, "dose", assumed)
@@ -107,8 +107,8 @@ def _write_prices(book: Book, results: PricingResults) -> None:
         Column("Price today", table["current"], price),
         Column("Best price", table["dose"], price),
         Column("Elasticity", fitted["elasticity"], _ELASTICITY),
-        Column("95% range from", fitted["elasticity_low"], _ELASTICITY),
-        Column("95% range to", fitted["elasticity_high"], _ELASTICITY),
+        Column("95% range\nfrom", fitted["elasticity_low"], _ELASTICITY),
+        Column("95% range\nto", fitted["elasticity_high"], _ELASTICITY),
         Column("Expected change in volume", table["volume_change"], CHANGE),
         Column("Break-even change in volume", table["break_even"], CHANGE),
         Column(

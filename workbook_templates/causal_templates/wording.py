@@ -1,6 +1,7 @@
 """Figures as a reader wants them, in sentences and in cells."""
 
 import math
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal, localcontext
@@ -93,7 +94,7 @@ class Unit:
         """An Excel number format that suits `values`."""
         places = self.places(values, digits)
         # Quoted, or Excel would read the letters of "USD" as parts of a date.
-        prefix = '"' + self._prefix().replace('"', "") + '"' if self.sign else ""
+        prefix = '"' + re.sub('[";]', "", self._prefix()) + '"' if self.sign else ""
         body = prefix + COUNT + ("." + "0" * places if places else "")
         return f"+{body};-{body};{body}" if signed else body
 

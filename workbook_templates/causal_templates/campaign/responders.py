@@ -25,8 +25,8 @@ def effect_format(model: UpliftModel, signed: bool = True) -> str:
 def _ranged(table: pd.DataFrame, label: str, look: str) -> list[Column]:
     return [
         Column(label, table["effect"], look),
-        Column("95% range from", table["low"], look),
-        Column("95% range to", table["high"], look),
+        Column("95% range\nfrom", table["low"], look),
+        Column("95% range\nto", table["high"], look),
     ]
 
 
@@ -36,7 +36,7 @@ def write_effects(book: Book, model: UpliftModel) -> None:
         f"The change in '{outcome}' for an average customer, against '{model.control}'. "
         "What they would have done anyway is taken off."
     )
-    page = Page(book, "Effects", "What each offer caused", subtitle, [24, *[12] * 7], one_page=True)
+    page = Page(book, "Effects", "What each offer caused", subtitle, [24, *[13] * 7], one_page=True)
     page.gap()
     block = page.table(
         [
@@ -57,7 +57,7 @@ def write_effects(book: Book, model: UpliftModel) -> None:
         if note:
             page.paragraph(f"{arm}: {note}")
     chart = bar_chart(
-        book,
+        page,
         "The effect of each offer, with its 95% range",
         ("Offer", block.series(0)),
         Axis(f"Change in {outcome}", effect_format(model, signed=False)),

@@ -198,11 +198,11 @@ def _write_rivals(page: Page, results: CampaignResults) -> None:
                 look,
                 span=2,
             ),
-            Column("95% range", map(results.money.span, value, low, high), "@", span=3),
+            Column("95% range", [*map(results.money.span, value[:-1], low, high), ""], "@", span=3),
         ]
     )
     chart = bar_chart(
-        page.book,
+        page,
         "Profit from each way of choosing customers, with its 95% range",
         ("Who is contacted", block.series(0)),
         Axis("Change in profit", results.money.cells(value)),

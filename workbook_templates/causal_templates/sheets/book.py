@@ -57,8 +57,12 @@ def _properties(style: Style, ruled: bool, inset: bool) -> dict[str, object]:
         "align": style.align,
         "valign": "top" if style.top else "vcenter",
         "num_format": style.number_format,
-        "indent": int(inset and style.align == "left"),
+        "indent": int(inset),
     }
+    if inset and style.align == "right" and style.number_format != "General":
+        # LibreOffice drops a right indent beside another number format, so pad the format itself.
+        sections = style.number_format.split(";")
+        properties |= {"indent": 0, "num_format": ";".join(f"{part}_W" for part in sections)}
     if style.fill:
         properties["bg_color"] = style.fill
     if style.border:

@@ -19,6 +19,7 @@ from causal_templates.look import (
     WHITE,
 )
 from causal_templates.sheets.book import Book
+from causal_templates.sheets.page import Column, Page
 
 Cells = list[object]
 
@@ -45,8 +46,6 @@ _MARKS: dict[str, dict[str, Any]] = {
     },
 }
 
-_LABELS = {"today": ("below", GREY), "plan": ("above", ORANGE)}
-
 
 @dataclass(frozen=True)
 class Axis:
@@ -67,12 +66,11 @@ class Line:
     x: Cells
     y: Cells
     mark: str
+    label: str | None = None  # where a point shows its name: above, below, left or right
 
 
-def line_chart(
-    book: Book, title: str, x: Axis, y: Axis, lines: list[Line], *, legend: bool = True
-) -> Any:
-    """Lines and marked points over a numeric axis. Without a legend, points carry their names."""
+def line_chart(book: Book, title: str, x: Axis, y: Axis, lines: list[Line]) -> Any:
+    """Lines and marked points over a numeric axis. Named points take the place of a legend."""
     chart = _chart(book, {"type": "scatter", "subtype": "straight"}, title)
     for line in lines:
         series: dict[str, object] = {
@@ -80,16 +78,15 @@ def line_chart(
             "categories": line.x,
             "values": line.y,
         }
-        if not legend and line.mark in _LABELS:
-            position, colour = _LABELS[line.mark]
-            font = _SMALL | {"color": colour, "bold": True}
-            series["data_labels"] = {"series_name": True, "position": position, "font": font}
+        if line.label:
+            font = _SMALL | {"color": _MARKS[line.mark]["marker"]["fill"]["color"], "bold": True}
+            series["data_labels"] = {"series_name": True, "position": line.label, "font": font}
         chart.add_series(series | _MARKS[line.mark])
     chart.set_x_axis(_axis(x, grid=False))
     chart.set_y_axis(_axis(y, grid=True))
     unnamed = [place for place, line in enumerate(lines) if not line.name]
     shown = {"position": "right", "font": _SMALL, "delete_series": unnamed}
-    chart.set_legend(shown if legend else {"none": True})
+    chart.set_legend({"none": True} if any(line.label for line in lines) else shown)
     return chart
 
 
@@ -99,7 +96,7 @@ def band(x: Cells, low: Cells, high: Cells) -> list[Line]:
 
 
 def bar_chart(
-    book: Book,
+    page: Page,
     title: str,
     names: tuple[str, Cells],
     axis: Axis,
@@ -107,22 +104,27 @@ def bar_chart(
     errors: tuple[Iterable[float], Iterable[float]] | None = None,
 ) -> Any:
     """Upright bars: one series, or today's beside the plan's. `errors` reach down and up."""
-    chart = _chart(book, {"type": "column"}, title)
+    chart = _chart(page.book, {"type": "column"}, title)
     colours = [PALE_BLUE] if errors else [SILVER, BLUE][-len(series) :]
     for (name, values), colour in zip(series.items(), colours, strict=True):
         options = {"name": name, "categories": names[1], "values": values, "gap": 70}
         if errors:
-            options["y_error_bars"] = {
-                "type": "custom",
-                "minus_values": np.nan_to_num(list(errors[0])).tolist(),
-                "plus_values": np.nan_to_num(list(errors[1])).tolist(),
-                "line": {"color": NAVY, "width": 1.25},
-            }
+            options["y_error_bars"] = _error_bars(page, errors)
         chart.add_series(options | {"fill": {"color": colour}})
     chart.set_x_axis(_axis(Axis(names[0]), grid=False) | {"text_axis": True})
     chart.set_y_axis(_axis(axis, grid=True))
     chart.set_legend({"position": "right", "font": _SMALL} if len(series) > 1 else {"none": True})
     return chart
+
+
+def _error_bars(page: Page, errors: tuple[Iterable[float], Iterable[float]]) -> dict[str, object]:
+    options: dict[str, object] = {"type": "custom", "line": {"color": NAVY, "width": 1.25}}
+    for side, lengths in zip(("minus", "plus"), errors, strict=True):
+        values = np.nan_to_num(list(lengths)).tolist()
+        # LibreOffice draws no bars from plain numbers, so they go in cells.
+        cells = page.workings([Column(side, values)]).range(0)
+        options |= {f"{side}_values": f"='{page.name}'!{cells}", f"{side}_data": values}
+    return options
 
 
 def _chart(book: Book, kind: dict[str, str], title: str) -> Any:

@@ -16,6 +16,7 @@ from causal_templates.traces import POINTS, Traces
 # More charts than this are not read, and make a workbook slow. The rest are picked from a list.
 _MOST_CHARTS = 12
 _BESIDE_PICKER = 6
+_FLAT = ("below", "above")
 _POINT_HEADERS = ("dose", "outcome", "low", "high")
 _MARK_COLUMNS = ("current", "current_outcome", "dose", "outcome")
 
@@ -48,6 +49,9 @@ def write_curves(
             marks.part(k),
             _fitted(x, traces.dose[k]),
             _fitted(y, np.concatenate([traces.low[k], traces.high[k]])),
+            _sides(
+                traces.dose[k], traces.outcome[k], plan["current"].iloc[k], plan["dose"].iloc[k]
+            ),
         )
         for k in range(shown)
     ]
@@ -84,14 +88,36 @@ def _picker(
     page.charts([_chart(page.book, "The chosen product", *blocks, x, y)], height=358)
 
 
-def _chart(book: Book, title: str, points: Block, marks: Block, x: Axis, y: Axis) -> Any:
+def _chart(
+    book: Book,
+    title: str,
+    points: Block,
+    marks: Block,
+    x: Axis,
+    y: Axis,
+    sides: tuple[str, str] = _FLAT,
+) -> Any:
     lines = [
         Line("Estimate", points.series(0), points.series(1), "estimate"),
         *band(points.series(0), points.series(2), points.series(3)),
-        Line("Today", marks.series(0), marks.series(1), "today"),
-        Line("Proposed", marks.series(2), marks.series(3), "plan"),
+        Line("Today", marks.series(0), marks.series(1), "today", sides[0]),
+        Line("Proposed", marks.series(2), marks.series(3), "plan", sides[1]),
     ]
-    return line_chart(book, title, x, y, lines, legend=False)
+    return line_chart(book, title, x, y, lines)
+
+
+def _sides(dose: Floats, outcome: Floats, today: float, proposed: float) -> tuple[str, str]:
+    """Where the two labels lie clear of the curve and of each other."""
+    across, up = ((values - values.min()) / (np.ptp(values) or 1) for values in (dose, outcome))
+    sides = []
+    for mark, over in ((today, False), (proposed, True)):
+        at = float(np.interp(mark, dose, across))
+        slope = float(np.diff(np.interp([at - 0.1, at + 0.1], across, up))[0]) / 0.2
+        side = "left" if (slope > 0) == over else "right"
+        if at < 0.15 or at > 0.85:
+            side = "right" if at < 0.15 else "left"
+        sides.append(_FLAT[over] if abs(slope) < 0.5 else side)
+    return sides[0], sides[1]
 
 
 def _fitted(axis: Axis, values: Floats) -> Axis:
