@@ -41,7 +41,7 @@ class FakeWindows:
 
     def activate(self, launch, mode):
         self.launches.append((self.CurrentDirectory, launch, mode))
-        return -2147467259 if self.blocked else 0
+        return 1 if self.blocked else 0
 
     def CallUDF(self, module, name, values):
         self.calls.append((module, name, values))

@@ -22,7 +22,7 @@ from pyopenvba.interpreter._values import (
     error,
 )
 
-from causal_excel.cells.grids import ERROR_BASE
+from causal_excel.cells.grids import ERROR_BASE, ERROR_NUMBERS
 
 VALUE_ERROR = ERROR_BASE + 2015
 
@@ -86,6 +86,8 @@ def to_vba(value):
         return VBADate.from_datetime(value)
     if isinstance(value, bool | float | str | VBAObject):
         return value
+    if isinstance(value, int) and value in ERROR_NUMBERS:
+        return VBAErrorValue(value - ERROR_BASE)
     return VBAInt(value, "Long") if isinstance(value, int) else Proxy(value)
 
 

@@ -25,6 +25,9 @@ class Variant(ctypes.Structure):
 @contextmanager
 def running_server(interpreter: Interpreter) -> Iterator[int]:
     """Start the server and yield the address of its IDispatch."""
+    import pythoncom
+
+    pythoncom.CoInitialize()
     bits = 8 * ctypes.sizeof(ctypes.c_void_p)
     load: Any = vars(ctypes)["WinDLL"]
     activate = load(str(Path(interpreter.dll_folder, dll_name(bits)))).XLPyDLLActivateAuto

@@ -175,5 +175,6 @@ def _spell(text: str, quote: Callable[[str], str], letter: Callable[[int], str])
     """Quote what is printable ASCII, and give other letters by number. Both languages join by &."""
     parts: list[str] = []
     for plain, run in itertools.groupby(text, lambda each: " " <= each <= "~"):
-        parts += [quote("".join(run))] if plain else [letter(ord(each)) for each in run]
+        letters = "".join(run)
+        parts += [quote(letters)] if plain else [letter(ord(each)) for each in letters]
     return " & ".join(parts) or quote("")

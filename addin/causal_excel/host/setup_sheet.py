@@ -1,29 +1,35 @@
-"""Add a Setup sheet to the user's workbook, and find one that is there.
+"""Add a Setup sheet to the user's workbook, find one that is there, and run it.
 
-It is laid out in place: copied from a file, its drop-downs would link back to that file.
+A new one is laid out in place: copied from a file, its drop-downs would link back to that file.
 """
 
 import itertools
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from causal_engine.findings import InputError, listing
-from causal_excel.cells.layout import SEARCHED_ROWS, header_row, header_texts
+from causal_engine.progress import Progress, portion
+from causal_excel import jobs
+from causal_excel.cells.layout import header_row, header_texts
 from causal_excel.files.areas import parse_area
+from causal_excel.host.formula_text import on_sheet
 from causal_excel.host.workbook import (
     add_sheet,
+    find_range,
     paint,
-    quoted,
+    read,
     rows_of,
     used_part,
     value2,
     write,
 )
 from causal_templates.look import STYLES
-from causal_templates.setup import SHEET, Cell, Kind, is_setup, lay_out
+from causal_templates.setup import SHEET, Cell, Kind, is_setup, lay_out, review_setup
 
 _TITLE_ROWS = 5
+_HEADER_ROWS = 100  # enough to tell which of them is the header
 
 
 def selected_table(sheet: Any, selection: str) -> tuple[str, Any] | None:
@@ -39,12 +45,12 @@ def selected_table(sheet: Any, selection: str) -> tuple[str, Any] | None:
     alone = cells.shape[1] == used.shape[1] and cells.row - used.row <= _TITLE_ROWS
     if alone and (area is None or cells.shape[0] >= used.shape[0]):
         return sheet.name, cells
-    return f"{quoted(sheet.name)}!{cells.address}", cells
+    return on_sheet(sheet.name, cells.address), cells
 
 
 def add_setup(kind: Kind, cells: Any, values: Mapping[str, object]) -> Any:
     """A new Setup sheet for the table in `cells`, with fields filled from `values`."""
-    top = value2(rows_of(cells, 0, min(cells.shape[0], SEARCHED_ROWS)))
+    top = value2(rows_of(cells, 0, min(cells.shape[0], _HEADER_ROWS)))
     place = header_row(top)
     if place is None:
         raise InputError("The selected cells are empty.", "Select a cell in your table.")
@@ -80,6 +86,26 @@ def find_setup(book: Any, active: str) -> Any:
             "Go to the one that you mean, and press the button again.",
         )
     return sheets[0]
+
+
+def named_ranges(setup: Any) -> dict[str, Any]:
+    """The ranges that a Setup sheet names, by the text that names them, if they exist."""
+    settings, _mistakes = review_setup(value2(used_part(setup)), setup.name)
+    found = {text: find_range(setup.book, text) for text in settings.tables.values()}
+    return {text: cells for text, cells in found.items() if cells is not None}
+
+
+def read_inputs(setup: Any, progress: Progress) -> jobs.Sheets:
+    """A Setup sheet and the tables that it names, as a job takes them."""
+    ranges = {**named_ranges(setup), setup.name: used_part(setup)}
+    return {text: read(cells, progress) for text, cells in ranges.items()}
+
+
+def run_setup(setup: Any, out: Path, progress: Progress, *, check_only: bool = False) -> list[str]:
+    """Write the result sheets to `out`, and give their names. The workbook is only read."""
+    sheets = read_inputs(setup, portion(progress, 0, 0.1))
+    work = portion(progress, 0.1, 1)
+    return jobs.run_sheets(sheets, out, setup=setup.name, check_only=check_only, progress=work)
 
 
 def _fill(sheet: Any, cells: tuple[Cell, ...]) -> None:

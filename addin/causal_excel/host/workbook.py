@@ -96,10 +96,7 @@ def add_sheet(book: Any, name: str) -> Any:
 
 def write(sheet: Any, row: int, column: int, rows: Grid) -> None:
     """Put values on a sheet of ours, from a cell counted from 1. Text stays text."""
-    step = max(1, _CELLS_A_REQUEST // len(rows[0]))
-    for start in range(0, len(rows), step):
-        block = [list(map(_typed, cells)) for cells in rows[start : start + step]]
-        sheet.range((row + start, column)).value = block
+    sheet.range((row, column)).value = [list(map(_typed, cells)) for cells in rows]
 
 
 def paint(cells: Any, style: Style, number_format: str | None = None) -> None:
@@ -116,11 +113,6 @@ def paint(cells: Any, style: Style, number_format: str | None = None) -> None:
         cells.color = style.fill
     if style.border:
         cells.borders.set(line_style="continuous", color=style.border)
-
-
-def quoted(sheet_name: str) -> str:
-    """A sheet's name as a formula must spell it."""
-    return "'" + sheet_name.replace("'", "''") + "'"
 
 
 def _typed(value: object) -> object:

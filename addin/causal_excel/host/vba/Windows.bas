@@ -22,14 +22,20 @@ Private Const FOR_READING As Long = 1
 Private Const AS_UTF16 As Long = -1
 
 Private dllLoaded As Boolean
+Private restarts As Long
 
-' The DLL keeps one server for each launch command, and this command never varies. It launches
+' The DLL keeps one server for each launch command, and ours names no workbook. It launches
 ' through an ANSI call, so python.exe is named from its own folder, whatever that is called.
 Public Function XLPy() As Object
     Dim server As Variant, formerFolder As String, code As Long
     LoadDll
     formerFolder = EnterPythonFolder()
-    code = XLPyDLLActivateAuto(server, ServerCommand(), 1)
+    code = XLPyDLLActivateAuto(server, ServerCommand() & " " & restarts, 1)
+    If code <> 0 Then
+        ' COM may still list a server that has died. A new command gets a new entry.
+        restarts = restarts + 1
+        code = XLPyDLLActivateAuto(server, ServerCommand() & " " & restarts, 1)
+    End If
     ReturnTo formerFolder
     If code <> 0 Then Err.Raise SERVER_ERROR
     Set XLPy = server

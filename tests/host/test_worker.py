@@ -1,0 +1,108 @@
+"""The worker's side of a job: progress, cancelling, faults and clearing up."""
+
+import os
+import threading
+import time
+
+import pytest
+
+from causal_engine import InputError
+from causal_excel.host import actions, worker
+from causal_excel.host.jobfiles import JobFiles, Request, Status, remove_abandoned, work_folder
+from causal_excel.host.log import log_path
+
+
+@pytest.fixture
+def start(monkeypatch):
+    """Serve a job that does `perform`. It is withdrawn, and must be gone, by the end."""
+    monkeypatch.setattr(worker, "BEAT", 0.01)
+    files = JobFiles("1")
+    serving = threading.Thread(target=worker.serve_job, args=(files,))
+
+    def begin(perform):
+        monkeypatch.setattr(actions, "perform", perform)
+        files.write_request(Request("run", book="Łódź.xlsx"))
+        serving.start()
+        return files
+
+    yield begin
+    files.request.unlink(missing_ok=True)
+    serving.join()
+    assert [path for path in work_folder().iterdir() if path != log_path()] == []
+
+
+def wait_for(files, wanted):
+    for _ in range(6000):
+        if wanted(status := files.read_status()):
+            return status
+        time.sleep(0.01)
+    raise AssertionError(f"The status is still {status}")
+
+
+def ended(status):
+    return status.state != "working"
+
+
+def test_progress_and_then_the_result_are_reported_and_the_file_waits_for_vba(start):
+    seen = threading.Event()
+
+    def perform(request, folder, progress):
+        progress(f"Fitting {request.book}", 0.4)
+        seen.wait(60)
+        (folder / "Results.xlsx").touch()
+        return Status("copy", "", str(folder / "Results.xlsx"))
+
+    files = start(perform)
+    wait_for(files, lambda status: status.message == "Fitting Łódź.xlsx (40%)")
+    seen.set()
+    assert wait_for(files, ended) == Status("copy", "", str(files.folder / "Results.xlsx"))
+    assert (files.folder / "Results.xlsx").exists()
+
+
+def test_cancel_stops_the_job_at_its_next_report_and_is_no_fault(start):
+    stopped = threading.Event()
+
+    def perform(request, folder, progress):
+        (folder / "half.xlsx").touch()
+        try:
+            while True:
+                progress("Fitting", 0.5)
+                time.sleep(0.01)
+        finally:
+            stopped.set()
+
+    files = start(perform)
+    wait_for(files, lambda status: "Fitting" in status.message)
+    files.request.unlink()
+    assert stopped.wait(60)
+    assert not log_path().exists()
+
+
+def test_bad_input_is_shown_as_it_is_and_not_logged(start):
+    def perform(request, folder, progress):
+        raise InputError("'Jane' is no number.", "Mend it.")
+
+    assert wait_for(start(perform), ended) == Status("done", "'Jane' is no number. Mend it.")
+    assert not log_path().exists()
+
+
+def test_a_fault_is_one_plain_message_with_a_log_that_has_no_data(start):
+    def perform(request, folder, progress):
+        return {}[request.book]
+
+    message = wait_for(start(perform), ended).message
+    log = log_path().read_text("utf-8")
+    assert str(log_path()) in message
+    assert "in perform" in log
+    assert "Łódź.xlsx" not in message + log
+
+
+def test_results_left_by_a_crash_are_removed_but_not_those_of_a_live_job():
+    old, live = JobFiles("1"), JobFiles("2")
+    for files in (old, live):
+        files.write_request(Request("run"))
+        files.folder.mkdir()
+        (files.folder / "Results.xlsx").touch()
+    os.utime(old.folder, (0, 0))
+    remove_abandoned()
+    assert sorted(path.name for path in work_folder().iterdir()) == ["2", "2.request"]
