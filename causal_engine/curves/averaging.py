@@ -155,7 +155,7 @@ def _sized(
     strength: Floats, pull: Floats, size: Floats, variance: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """What a form adds to the log evidence, and its size's mean and variance after the data."""
-    surprise, doubt = pull - size * strength, 1 + variance * strength
+    surprise, doubt = pull - size * strength, 1 + variance * np.abs(strength)
     after = variance / doubt
     log_fit = size * (pull + surprise) / 2 + surprise * surprise * after / 2 - np.log(doubt) / 2
     return log_fit, size + after * surprise, after

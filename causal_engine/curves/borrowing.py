@@ -99,7 +99,9 @@ def _random_effects(size: Floats, doubt: Floats) -> tuple[Floats, Floats]:
     precision = 1 / (between + doubt)
 
     def others(values: Floats) -> Floats:
-        return values.sum(axis=1, keepdims=True) - values
+        """Sums before and after each item; taking it from the total could cancel to nothing."""
+        padded = np.pad(values, ((0, 0), (1, 1)))
+        return padded.cumsum(axis=1)[:, :-2] + padded[:, ::-1].cumsum(axis=1)[:, -3::-1]
 
     total = others(precision)
     mean = others(precision * size) / total

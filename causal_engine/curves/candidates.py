@@ -93,6 +93,7 @@ def build(family: Family, settings: Floats, log_mass: Floats, summary: Summary) 
     """The family's members with these settings."""
     lambda_, hill = family.parameters(settings)
     raw = SHAPES[family.shape].form(summary.nodes.doses, lambda_[:, None], hill[:, None])
+    raw[~(np.abs(raw).max(axis=1) < 1e150)] = 1.0  # an absurd power, which is made flat
     offset = raw @ summary.share
     centred = raw - offset[:, None]
     spread = np.sqrt((centred * centred) @ summary.share)

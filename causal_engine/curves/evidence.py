@@ -14,10 +14,11 @@ from scipy.special import ndtri, stdtrit
 from causal_engine.arrays import Floats, Ints
 from causal_engine.curves.least_squares import Weighting, solve
 from causal_engine.curves.links import LOG
+from causal_engine.curves.noise import variance_trend
 from causal_engine.curves.rows import Rows
 from causal_engine.curves.surface import Problem, Surface, penalty
 from causal_engine.curves.tilt import hold_tilt
-from causal_engine.learning.inference import unit_sums
+from causal_engine.inference import unit_sums
 
 FEWEST_UNITS = 5  # fewer cannot show how much units differ, so rows are counted instead
 _FEWEST_SHARED = 50
@@ -25,7 +26,7 @@ _FEWEST_SHARED = 50
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """The curve `c` that fits best solves `information @ c = pull`."""
+    """The curve `c` that fits best solves `information @ (c - pilot) = pull`."""
 
     information: Floats
     pull: Floats
@@ -37,16 +38,14 @@ class Evidence:
     r2: float
 
 
-def weigh_evidence(problem: Problem, surface: Surface) -> Evidence:
+def weigh_evidence(problem: Problem, surface: Surface, weigh_noise: bool) -> Evidence:
     """Take one unpenalised step from `surface`, in terms of the average curve."""
     rows, basis = problem.rows, problem.basis
-    residual, weights = surface.working(rows.y)
-    if weights is not None and surface.link is LOG:
-        weights = weights * np.exp(surface.power * _ripples(problem, surface))
+    residual, weights = _weighed(problem, surface, weigh_noise)
     weighting = Weighting(weights, problem.layout.groups)
     linear = _linearise(problem, surface)
-    terms = weighting.apply(np.concatenate([linear.own, linear.others, residual[None]]))
-    own, others, residual = terms[: len(linear.own)], terms[len(linear.own) : -1], terms[-1]
+    own, residual = weighting.apply(linear.own), weighting.apply(residual[None])[0]
+    others = weighting.apply(linear.others, keep_mean=False)
     inverse = solve(others @ others.T, others)
     own = own - (own @ others.T) @ inverse
     own, tilt = own[:-1], own[-1]
@@ -73,7 +72,7 @@ def weigh_evidence(problem: Problem, surface: Surface) -> Evidence:
     fitted = surface.link.mean(surface.score)
     return Evidence(
         information,
-        own @ residual + information @ pilot,
+        own @ residual,
         scatter + held.ridge * held.noise * np.outer(passed, passed),
         pilot,
         share / share.sum(),
@@ -113,16 +112,19 @@ def _linearise(problem: Problem, surface: Surface) -> _Linear:
     return _Linear(np.concatenate([own, others[-1:]]), others[:-1], reach, expected)
 
 
-def _ripples(problem: Problem, surface: Surface) -> Floats:
-    """What a very smooth curve leaves of `f` at each row.
-
-    The noise's variance is read from that smooth curve. Read from `f`, doses that sold little by
-    chance would count for more, and drag the curve down.
-    """
-    response = surface.curve @ problem.basis
-    along = np.linspace(-1, 1, len(surface.curve)) @ problem.basis
-    powers = np.vander(along, 3).T
-    return np.clip(response - solve(powers @ powers.T, powers @ response) @ powers, -1, 1)
+def _weighed(problem: Problem, surface: Surface, weigh_noise: bool) -> tuple[Floats, Floats | None]:
+    """The working residual, and weights that follow the noise along the dose, but only smoothly."""
+    residual, weights = surface.working(problem.rows.y)
+    outline = problem.outline
+    if weights is not None and surface.link is LOG:
+        # If the variance were read from `f`, doses that sold little by chance would count for
+        # more, and drag the curve down.
+        response = surface.curve @ problem.basis
+        ripples = response - solve(outline @ outline.T, outline @ response) @ outline
+        weights = weights * np.exp(surface.power * np.clip(ripples, -0.7, 0.7))
+    given = 1.0 if weights is None else weights
+    trend = variance_trend(residual * residual * given, outline) if weigh_noise else None
+    return residual, weights if trend is None else given / trend
 
 
 def _clusterings(rows: Rows) -> list[Ints]:
@@ -182,7 +184,7 @@ def pooled(parts: Sequence[Evidence]) -> Evidence:
     return replace(
         parts[0],
         information=np.sum([part.information for part in parts], axis=0),
-        pull=np.sum([part.pull for part in parts], axis=0),
+        pull=np.sum([p.pull + p.information @ (p.pilot - pilot) for p in parts], axis=0),
         scatter=np.sum([part.scatter for part in parts], axis=0),
         pilot=pilot,
         sampling=np.sum([part.sampling * (part.rows / rows) ** 2 for part in parts], axis=0),

@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causal_engine.curves.adjusting import Adjusted, Rules, adjust, name_mover, screen, split
+from causal_engine.curves.adjusting import Adjusted, Rules, adjust, name_mover, screen
 from causal_engine.curves.borrowing import lend
 from causal_engine.curves.candidates import ELASTIC, Family, families
 from causal_engine.curves.fitted import ItemCurve
-from causal_engine.curves.guards import FEWEST_ROWS, FEWEST_ROWS_WITH_OTHERS, Subject
+from causal_engine.curves.guards import (
+    FEWEST_ROWS,
+    FEWEST_ROWS_WITH_OTHERS,
+    Subject,
+)
 from causal_engine.curves.items import Task, as_warnings, for_each, tasks_of
 from causal_engine.curves.links import LINKS, LOG, LOGIT, Link
 from causal_engine.curves.nodes import node_count
@@ -85,47 +89,28 @@ def fit_curves(
         blanks=blanks,
     )
     tasks = tasks_of(study)
-    rules, largest = (
-        _rules(study, tasks, _link(link, shape, study), shape, seed),
-        _largest(tasks),
-    )
-
-    def fit_item(rows: Rows, subject: Subject) -> _Alone:
-        _require_shape_fits_doses(rows, subject, shape)
-        adjusted = adjust(rows, subject, rules, explain_mover=subject.item == largest)
-        if method == "s":
-            shaped, r2 = s_curve(rows, adjusted.summary, shape, base, rules.seed)
-            return _Alone(replace(adjusted, r2=r2), shaped)
-        return _Alone(adjusted, shape_curve(adjusted.summary, families(adjusted.summary), shape))
-
+    rules = _rules(study, tasks, _link(link, shape, study), shape, seed)
+    job = _Job(rules, shape, method, base, _largest(tasks))
     with repeatable_algebra():
-        alone, refused = for_each(fit_item, tasks, portion(progress, 0.0, 0.9))
+        alone, refused = for_each(job.fit, tasks, portion(progress, 0.0, 0.9))
         fits = list(alone.values())
-        loans = {}
-        if method == AUTO and shape != SPLINE:
-            loans = lend(
-                [fit.adjusted.summary for fit in fits], [fit.shaped.lesson for fit in fits]
-            )
+        summaries, lessons = [f.adjusted.summary for f in fits], [f.shaped.lesson for f in fits]
+        loans = lend(summaries, lessons) if method == AUTO and shape != SPLINE else {}
         curves, findings = [], [*study.findings, *as_warnings(refused)]
         for k, (item, fit) in enumerate(alone.items()):
-            curve, found = _finish(fit, loans.get(k), shape, *tasks[item])
+            curve, found = _finish(fit, loans.get(k), shape, tasks[item][1])
             curves.append(curve)
             findings += found
             progress("Comparing items", 0.9 + 0.1 * (k + 1) / len(alone))
-        return Curves(study, curves, refused, findings, start, rules.seed)
+        return Curves(study, curves, refused, findings, start, seed)
 
 
 def diagnose(study: DoseStudy) -> tuple[Finding, ...]:
     """The findings that a fit's own guards would give, without fitting the outcome."""
     tasks = tasks_of(study)
-    rules, largest = _rules(study, tasks, None, AUTO, 0), _largest(tasks)
-
-    def check(rows: Rows, subject: Subject) -> tuple[Finding, ...]:
-        block = screen(split(rows, rules.seed)[0], subject, rules)
-        return block.findings + (name_mover(block, subject) if subject.item == largest else ())
-
+    job = _Job(_rules(study, tasks, None, AUTO, 0), AUTO, AUTO, None, _largest(tasks))
     with repeatable_algebra():
-        found, refused = for_each(check, tasks, silent)
+        found, refused = for_each(job.check, tasks, silent)
     return (*as_warnings(refused), *(finding for own in found.values() for finding in own))
 
 
@@ -135,6 +120,35 @@ class _Alone:
 
     adjusted: Adjusted
     shaped: Shaped
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class _Job:
+    """What is done to each item. It holds no rows, so it is cheap to send to another process."""
+
+    rules: Rules
+    shape: str
+    method: str
+    base: Any
+    largest: Hashable
+
+    def fit(self, rows: Rows, subject: Subject) -> _Alone:
+        _require_shape_fits_doses(rows, subject, self.shape)
+        rows, left_out = comparable(rows, subject, self.rules)
+        adjusted = adjust(rows, subject, self.rules, explain_mover=subject.item == self.largest)
+        if self.method == "s":
+            shaped, r2 = s_curve(rows, adjusted.summary, self.shape, self.base, self.rules.seed)
+            adjusted = replace(adjusted, r2=r2)
+        else:
+            shaped = shape_curve(adjusted.summary, families(adjusted.summary), self.shape)
+        return _Alone(adjusted, shaped, left_out + adjusted.findings)
+
+    def check(self, rows: Rows, subject: Subject) -> tuple[Finding, ...]:
+        rows, left_out = comparable(rows, subject, self.rules)
+        block = screen(rows.take(blocks(rows, self.rules.seed)[0]), subject, self.rules)
+        mover = name_mover(block, subject) if subject.item == self.largest else ()
+        return left_out + block.findings + mover
 
 
 def _reference(reference: float | str | None) -> float | str:
@@ -198,5 +212,5 @@ def _finish(
         )
         findings.append(subject.finding("warning", message, "Set shape=auto."))
     notes = tuple(finding.message.removeprefix(subject.prefix) for finding in findings)
-    curve = ItemCurve(subject.item, fit.adjusted, shaped, float(rows.dose.mean()), notes)
+    curve = ItemCurve(subject.item, fit.adjusted, shaped, notes)
     return curve, [*findings, *fit.adjusted.mover]

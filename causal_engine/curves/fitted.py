@@ -22,7 +22,6 @@ class ItemCurve:
     item: Hashable
     adjusted: Adjusted
     shaped: Shaped
-    current: float
     notes: tuple[str, ...]
 
     @property

@@ -4,20 +4,20 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import fdtrc
 
-from causal_engine.arrays import Bools, Floats
+from causal_engine.arrays import Floats
 from causal_engine.curves.least_squares import Weighting, solve
-from causal_engine.curves.nuisance import Explained, explain
-from causal_engine.curves.proposals import learn_dictionary, propose
+from causal_engine.curves.nuisance import Explained
+from causal_engine.curves.proposals import learn_dictionary, propose, standardised
 from causal_engine.curves.rows import Layout, Rows
 from causal_engine.findings import Finding, InputError, Severity
-from causal_engine.learning.inference import design_effect
+from causal_engine.inference import design_effect
 from causal_engine.tables.places import brief
 
 FEWEST_ROWS, FEWEST_ROWS_WITH_OTHERS = 10, 5
 _FEWEST_CHANGES = 3  # rows whose dose is not the commonest
 _FIXED, _NEARLY_FIXED = 0.01, 0.05  # shares of the dose's variance that the features leave
+_IMBALANCE, _BEYOND_CHANCE = 0.1, 30.0  # a correlation, and its chi-square
 _TEST_IT = "Vary it at random for a while, then fit again."
 
 
@@ -78,7 +78,7 @@ def judge_dose(
         _require_balance(rows, layout, dose, subject)
     if dose.left >= _NEARLY_FIXED:
         return []
-    feature = _foreteller(rows.dose, rows, layout)
+    feature = foreteller(rows.dose, rows, layout)
     by = f"the features, above all '{brief(feature)}'" if feature else "the unit"
     if dose.left < _FIXED:
         raise subject.refusal(
@@ -91,30 +91,28 @@ def judge_dose(
 
 
 def _require_balance(rows: Rows, layout: Layout, dose: Explained, subject: Subject) -> None:
-    """Levels of their own are left out of this: a test may be randomised store by store."""
-    within = Weighting(groups=layout.groups).apply(np.stack([dose.target, dose.fitted]))
-    explained = float(within[1].var() / (within[0].var() + 1e-300))
-    # A term that was picked from many counts for several.
-    spent = len(layout.straight) + 8 * len(dose.terms)
-    cases = len(rows) / design_effect(within[0] - within[0].mean(), rows.units)
-    if explained < 0.01 or cases <= spent + 2 or not spent:
-        return
-    ratio = explained / max(1 - explained, 1e-12) * (cases - spent - 1) / spent
-    if fdtrc(spent, cases - spent - 1, ratio) < 1e-7:
-        feature = _foreteller(dose.target, rows, layout)
-        raise ImbalanceError(
-            f"'{brief(feature)}' goes with '{brief(subject.dose)}' far more than a random "
-            "test allows, so it may have been recorded afterwards.",
-            "Take it out of the features, or if the test was not random, set randomised=no.",
-            feature,
+    """Refuse a feature that goes with the dose beyond all chance, and enough to matter."""
+    columns, target = standardised(layout.straight), standardised(dose.target)
+    for j in np.flatnonzero(np.abs(columns @ target) > _IMBALANCE * len(rows)):
+        scores = columns[j] * target
+        chance = max(float(scores @ scores), len(rows)) * design_effect(
+            scores - scores.mean(), rows.units
         )
+        if scores.sum() ** 2 > _BEYOND_CHANCE * chance:
+            feature = foreteller(target, rows, layout)
+            raise ImbalanceError(
+                f"'{brief(feature)}' goes with '{brief(subject.dose)}' far more than a random "
+                "test allows, so it may have been recorded afterwards.",
+                "Take it out of the features, or if the test was not random, set randomised=no.",
+                feature,
+            )
 
 
 class ImbalanceError(InputError):
     """A feature that a random dose seems to have moved. It stops every item, not one."""
 
 
-def _foreteller(target: Floats, rows: Rows, layout: Layout) -> str:
+def foreteller(target: Floats, rows: Rows, layout: Layout) -> str:
     """The feature that explains most of `target` on its own."""
     left = {
         rows.sources[j]: float(Weighting(groups=(codes,)).apply(target[None]).var())
@@ -128,27 +126,6 @@ def _foreteller(target: Floats, rows: Rows, layout: Layout) -> str:
         variance = float(np.var(target - solve(terms @ terms.T, terms @ target) @ terms))
         left[rows.sources[j]] = min(variance, left.get(rows.sources[j], np.inf))
     return min(left, key=left.__getitem__, default="")
-
-
-def held_rows(rows: Rows, layout: Layout, seed: int) -> tuple[Bools, str] | None:
-    """Rows that the features always give the same dose, and the feature that marks them best.
-
-    They cannot show how such rows would respond to any other dose.
-    """
-    values, counts = np.unique(rows.dose, return_counts=True)
-    if len(rows) < 100 or not 0.1 <= counts.max() / len(rows) <= 0.97:
-        return None
-    usual = (rows.dose == values[counts.argmax()]).astype(np.float64)
-    chance = explain(usual, rows, layout, seed).fitted
-    # The likeliest rows, as far as nearly all of them have that dose.
-    order = np.argsort(-chance, kind="stable")
-    ordered = chance[order]
-    exceptions = np.cumsum(1 - usual[order])
-    count = np.count_nonzero(ordered >= 0.93)
-    if count < max(0.05 * len(rows), 50) or exceptions[count - 1] > 0.004 * count:
-        return None
-    held = chance >= min(ordered[count - 1], (1 + usual[order[count:]].mean()) / 2 + 0.1)
-    return None if held.sum() > len(rows) - 30 else (held, _foreteller(1.0 * held, rows, layout))
 
 
 def biggest_mover(rows: Rows, layout: Layout) -> tuple[str, float, float] | None:

@@ -1,17 +1,23 @@
 """Running a step for every item, so that one item's refusal does not stop the others."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TypeVar
+
+from joblib import Parallel, delayed, parallel_config
 
 from causal_engine.curves.guards import ImbalanceError, Subject
 from causal_engine.curves.rows import Rows, rows_by_item
 from causal_engine.findings import Finding, InputError
-from causal_engine.learning.threads import in_parallel
+from causal_engine.learning.threads import in_parallel, thread_count
 from causal_engine.progress import Progress
 from causal_engine.study import DoseStudy
 
 Result = TypeVar("Result")
 Task = tuple[Rows, Subject]
+
+_ROWS_FOR_THREADS = 2_000
+_ITEMS_FOR_PROCESSES = 600
 
 
 def tasks_of(study: DoseStudy) -> dict[Hashable, Task]:
@@ -26,19 +32,10 @@ def for_each(
     step: Callable[[Rows, Subject], Result], tasks: Mapping[Hashable, Task], progress: Progress
 ) -> tuple[dict[Hashable, Result], dict[Hashable, Finding]]:
     """The items' results, and why the rest have none. InputError if that is all of them."""
-
-    def attempt(task: Task) -> Result | Finding:
-        try:
-            return step(*task)
-        except ImbalanceError:
-            raise
-        except InputError as error:
-            return error.finding
-
     results: dict[Hashable, Result] = {}
     refused: dict[Hashable, Finding] = {}
     progress("Fitting curves", 0.0)
-    outcomes = in_parallel(attempt, list(tasks.values()))
+    outcomes = _spread(partial(_attempt, step), list(tasks.values()))
     for done, (item, outcome) in enumerate(zip(tasks, outcomes, strict=True), start=1):
         if isinstance(outcome, Finding):
             refused[item] = outcome
@@ -50,6 +47,31 @@ def for_each(
         start = "No item has a curve. " if len(refused) > 1 else ""
         raise InputError(start + first.message, first.remedy, first.column)
     return results, refused
+
+
+def _attempt(step: Callable[[Rows, Subject], Result], task: Task) -> Result | Finding:
+    try:
+        return step(*task)
+    except ImbalanceError:
+        raise
+    except InputError as error:
+        return error.finding
+
+
+def _spread(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    """Yield `work(task)` in order, on as many cores as will help.
+
+    Small items spend their time in the interpreter, where threads would only queue. Processes take
+    seconds to start, so they are kept for long jobs.
+    """
+    if sum(len(rows) for rows, _ in tasks) >= _ROWS_FOR_THREADS * len(tasks):
+        return in_parallel(work, tasks)
+    if len(tasks) < _ITEMS_FOR_PROCESSES or thread_count() == 1:
+        return map(work, tasks)
+    with parallel_config("loky", inner_max_num_threads=1):
+        processes = Parallel(min(thread_count(), len(tasks) // 100 + 2), return_as="generator")
+        outcomes: Iterator[Result] = processes(delayed(work)(task) for task in tasks)
+    return outcomes
 
 
 def as_warnings(refused: Mapping[Hashable, Finding]) -> Sequence[Finding]:

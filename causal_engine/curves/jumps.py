@@ -4,7 +4,7 @@ import numpy as np
 
 from causal_engine.curves.least_squares import solve
 from causal_engine.curves.surface import Problem, Surface
-from causal_engine.learning.inference import design_effect
+from causal_engine.inference import design_effect
 
 _FEWEST_ROWS = 1_000
 _CLEAR = 20.0  # chi-square; the best of all places passes it by chance about once in a thousand

@@ -26,27 +26,29 @@ class Weighting:
         """How many levels the groups use up."""
         return sum(int(codes.max()) for codes in self.groups)
 
-    def apply(self, terms: Floats) -> Floats:
+    def apply(self, terms: Floats, keep_mean: bool = True) -> Floats:
         """Terms on which plain least squares is the weighted fit with those levels.
 
-        The overall mean is kept, so a constant among the terms still means something.
+        With the overall mean kept, a constant among the terms still means something.
         """
         if self.groups:
-            terms = self._within(terms)
+            terms = self._within(terms, keep_mean)
         return terms if self.weights is None else terms * np.sqrt(self.weights)
 
     def undo(self, residual: Floats) -> Floats:
         """A residual of applied terms, in the target's own units."""
         return residual if self.weights is None else residual / np.sqrt(self.weights)
 
-    def _within(self, terms: Floats) -> Floats:
+    def _within(self, terms: Floats, keep_mean: bool) -> Floats:
         weights = np.ones(terms.shape[1]) if self.weights is None else self.weights
         within = terms.copy()
         for codes in self.groups * (1 if len(self.groups) == 1 else _SWEEPS):
             totals = np.bincount(codes, weights)
             for term in within:
                 term -= (np.bincount(codes, term * weights) / totals)[codes]
-        return within + (terms @ weights / weights.sum())[:, None]
+        # What is constant within groups leaves only rounding, which must not act as a term.
+        within[np.vecdot(within, within) < 1e-20 * np.vecdot(terms, terms)] = 0.0
+        return within + keep_mean * (terms @ weights / weights.sum())[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +119,7 @@ def _search(
     for term in held:
         if gram[term, term] > least[term]:
             sweep(gram, inside, term)
-    start, most = gram[-1, -1], max(free, 0) // _ROWS_A_TERM
+    start, most = gram[-1, -1], max(free - 6, 0) // _ROWS_A_TERM
     across, diagonal, least, floor = gram[-1, :-1], gram.diagonal()[:-1], least[:-1], least[-1]
     for _ in range(2 * len(price)):
         count = np.count_nonzero(inside)

@@ -18,6 +18,10 @@ class Link:
     mean: Callable[[Floats], Floats]
     slope: Callable[[Floats], Floats]  # from the mean
 
+    def __reduce__(self) -> tuple[Callable[[str], "Link"], tuple[str]]:
+        """Another process gets its own link of this name, so that `is` still tells them apart."""
+        return _named, (self.name,)
+
     def start(self, y: Floats) -> Floats:
         """Scores from which to begin."""
         return self.score((y + y.mean()) / 2)
@@ -35,3 +39,7 @@ IDENTITY = Link("identity", lambda mean: mean, lambda score: score, np.ones_like
 LOG = Link("log", np.log, np.exp, lambda mean: mean)
 LOGIT = Link("logit", logit, expit, lambda mean: mean * (1 - mean))
 LINKS = {link.name: link for link in (IDENTITY, LOG, LOGIT)}
+
+
+def _named(name: str) -> Link:
+    return LINKS[name]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from causal_engine.arrays import Floats
+from causal_engine.curves.least_squares import solve
 from causal_engine.curves.proposals import standardised
 
 # No higher than 1.5: beyond that the best-selling rows count for too little in a fit of totals.
@@ -11,6 +12,8 @@ _CLEARLY_BETTER = 6.0  # in deviance, for a power other than that of counts
 _CLIP = 1.3 / 0.6745  # Huber's bound, in median absolute residuals
 _WORTH_CLIPPING = 1.15
 _CHANCE = 2.5  # standard errors
+_FEWEST_FOR_TREND, _CLEAR_TREND, _TREND_STEPS = 200, 14.0, 6
+_WIDEST = 2.5  # on the log scale, so that no few rows can take over
 
 
 def variance_power(y: Floats, mean: Floats) -> float:
@@ -35,7 +38,33 @@ def clip_for(residual: Floats, fitted: Floats) -> float:
         return np.inf
     far = np.sign(residual) * (np.abs(residual) > 1.5 * bound)
     along = np.vstack([np.ones(len(cut)), standardised(fitted)])
+    # Noise that merely grows along the curve is for weights to deal with.
+    if (
+        variance_trend(capped * capped, np.vstack([along, standardised(along[1:] ** 2)]))
+        is not None
+    ):
+        return np.inf
     for part in (cut, far):
         if np.any((along @ part) ** 2 > _CHANCE**2 * (along**2 @ part**2)):
             return np.inf
     return bound if min(np.sum(far > 0), np.sum(far < 0)) >= 5 else np.inf
+
+
+def variance_trend(squares: Floats, terms: Floats) -> Floats | None:
+    """How each row's variance compares with the average, if `terms` clearly tell.
+
+    A gamma regression of squared residuals; the first term is the constant.
+    """
+    if len(squares) < _FEWEST_FOR_TREND or not squares.any():
+        return None
+    squares = squares / squares.mean()
+    projection = solve(terms @ terms.T, terms)
+    pull = terms[1:] @ (squares - 1)
+    scores = terms[1:] * (squares - 1)
+    if pull @ solve(scores @ scores.T, pull) < _CLEAR_TREND:
+        return None
+    logs = np.zeros(len(squares))
+    for _ in range(_TREND_STEPS):
+        step = np.clip(squares * np.exp(-logs) - 1, -1, 20)
+        logs = np.clip(projection @ (logs + 0.7 * step) @ terms, -_WIDEST, _WIDEST)
+    return np.exp(logs)

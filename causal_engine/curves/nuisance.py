@@ -17,9 +17,9 @@ from causal_engine.curves.proposals import (
     standardised,
 )
 from causal_engine.curves.rows import Layout, Rows
+from causal_engine.inference import design_effect
 from causal_engine.learning.boosting import Trees, bin_features, boost
 from causal_engine.learning.folds import deal_folds
-from causal_engine.learning.inference import design_effect
 
 SETTLED = 20.0  # a round of new terms that gains less than this is the last
 _FEWEST_FOR_TREES = 2_000
@@ -116,7 +116,7 @@ def boosted(residual: Floats, weights: Floats | None, rows: Rows, seed: int) -> 
             units=None if units is None else units[train],
             seed=seed,
         )
-        if fold == 0 and trees.rounds == 0:
+        if fold == 0 and trees.booster is None:
             return held_out[:0]
         held_out[0, folds == fold] = trees.predict(rows.x[folds == fold]) - trees.level
     helps = np.average(held_out[0] * residual, weights=weights) > 0

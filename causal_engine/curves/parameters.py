@@ -49,7 +49,9 @@ def parameter_table(
         found[curve.item] = {
             **{key: end for name, figure in figures.items() for key, end in _named(name, *figure)},
             **({"shape": formula.shape} if formula else _spline(curve, start[k])),
-            "current": curve.current,
+            "min": summary.nodes.doses[0],
+            "max": summary.nodes.doses[-1],
+            "current": curve.adjusted.current,
             "reference": reference[k],
             "r2": curve.adjusted.r2,
             "rows": curve.adjusted.rows,
@@ -123,7 +125,7 @@ def _elasticities(curves: Sequence[ItemCurve], table: Table) -> Floats:
     a single dose is far less sure. It is NaN unless doses and outcomes there are positive.
     """
     nodes = table.errors.nodes
-    current = np.array([curve.current for curve in curves])
+    current = np.array([curve.adjusted.current for curve in curves])
     summaries = [curve.adjusted.summary for curve in curves]
     width = np.array([summary.spread(summary.nodes.doses) for summary in summaries])
     width = np.minimum(width, np.abs(current) / 2)

@@ -35,7 +35,7 @@ class Curves(ResponseCurves):
         self.items = tuple(curve.item for curve in curves)
         self._curves, self._table, self._seed = tuple(curves), tabulate(curves), seed
         self.lowest, self.highest = self._table.errors.nodes[:, [0, -1]].T
-        self.current = np.array([curve.current for curve in curves])
+        self.current = np.array([curve.adjusted.current for curve in curves])
         named = {"lowest": self.lowest, "current": self.current}
         self.reference: Floats = (
             named[reference] if isinstance(reference, str) else np.full(len(curves), reference)

@@ -1,5 +1,6 @@
 """One item's rows, and the terms that its features give."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,12 +9,17 @@ from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.curves.least_squares import Weighting
 from causal_engine.curves.proposals import Dictionary, learn_dictionary, standardised
 from causal_engine.learning.design import MOST_LEVELS, learn_design
+from causal_engine.learning.folds import deal_folds
 from causal_engine.study import DoseStudy
 
+# Larger items are adjusted in blocks of about this many rows, whose evidence adds up. So time
+# grows in step with the rows, and memory hardly at all.
+_BLOCK_ROWS = 120_000
 _MOST_STRAIGHT = 300  # columns that are always adjusted for; the rest must earn their place
 _MOST_BENT = 30  # columns that may be bent, cut and multiplied
 # A unit gets its own level where at least this share of the dose's variation lies within units.
 _VARIES_WITHIN = 0.1
+_MOST_ABSORBED = 0.7  # levels of groups, as a share of the rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +58,16 @@ def rows_by_item(study: DoseStudy) -> list[Rows]:
     return [whole.take(slice(*ends[k : k + 2])) for k in range(len(study.items))]
 
 
+def blocks(rows: Rows, seed: int) -> Sequence[Ints | slice]:
+    """The rows of each block. Many units are kept whole, so that each is compared with itself."""
+    count = -(-len(rows) // _BLOCK_ROWS)
+    if count == 1:
+        return [slice(None)]
+    many_units = rows.units is not None and len(np.unique(rows.units)) >= 20 * count
+    block = deal_folds(len(rows), count, seed, units=rows.units if many_units else None)
+    return np.split(np.argsort(block, kind="stable"), np.cumsum(np.bincount(block))[:-1])
+
+
 @dataclass(frozen=True, eq=False)
 class Layout:
     """The features of some rows, ready for regression."""
@@ -65,21 +81,27 @@ class Layout:
 
 def lay_out(rows: Rows) -> Layout:
     """Make terms of the features."""
-    many = {
-        int(j): codes
-        for j in np.flatnonzero(rows.categorical)
-        if (codes := _codes(np.nan_to_num(rows.x[:, j], nan=-1.0))).max() >= MOST_LEVELS
-    }
+    many = _many_levels(rows)
+    groups = (*many.values(), *_unit_groups(rows, list(many.values())))
     design = learn_design(rows.x, rows.categorical)
     keep = ~np.isin(design.source, list(many)) if many else slice(None)
     columns, source = np.ascontiguousarray(design.matrix(rows.x).T[keep]), design.source[keep]
-    room = min(max(len(rows) - 4, 0) * 2 // 3, _MOST_STRAIGHT)
+    room = min(max(len(rows) - Weighting(groups=groups).absorbed - 2, 0) // 2, _MOST_STRAIGHT)
     if len(columns) > min(room, _MOST_BENT):
         order = _by_relevance(columns, rows)
         columns, source = columns[order], source[order]
     dictionary = learn_dictionary(columns[:_MOST_BENT], columns[room:])
-    groups = (*many.values(), *_unit_groups(rows, list(many.values())))
     return Layout(columns[:room], source[:room], dictionary, groups, tuple(many))
+
+
+def _many_levels(rows: Rows) -> dict[int, Ints]:
+    """The codes of categories too many for a term each, as far as there are rows to spare."""
+    many, spare = {}, _MOST_ABSORBED * len(rows)
+    for j in np.flatnonzero(rows.categorical):
+        codes = _codes(np.nan_to_num(rows.x[:, j], nan=-1.0))
+        if MOST_LEVELS <= codes.max() <= spare:
+            many[int(j)], spare = codes, spare - codes.max()
+    return many
 
 
 def _codes(values: Floats | Ints) -> Ints:
@@ -97,7 +119,10 @@ def _unit_groups(rows: Rows, others: list[Ints]) -> list[Ints]:
     if rows.units is None:
         return []
     codes = _codes(rows.units)
-    if not codes.any() or any(_nested(other, codes) for other in others):
+    levels = Weighting(groups=(codes, *others)).absorbed
+    if not codes.any() or levels > _MOST_ABSORBED * len(rows):
+        return []
+    if any(_nested(other, codes) for other in others):
         return []
     within = Weighting(groups=(codes,)).apply(rows.dose[None])
     return [codes] if within.var() >= _VARIES_WITHIN * rows.dose.var() else []

@@ -71,7 +71,7 @@ def _learn(rows: Rows, summary: Summary, base: Any, seed: int) -> tuple[Summary,
     basis = summary.nodes.basis(doses)
     bends = np.diff(np.eye(len(basis)), 2, axis=0)
     gram = (basis * repeats) @ basis.T + 1e-4 * bends.T @ bends
-    curve = np.linalg.solve(gram, (basis * repeats) @ averages)
+    curve = np.linalg.solve(gram, (basis * repeats) @ (averages - averages.mean()))
     return replace(summary, seen=summary.root @ curve), r2
 
 

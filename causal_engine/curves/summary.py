@@ -30,7 +30,7 @@ class Summary:
 
     def misfit(self, curve: Floats) -> float:
         """The chi-square of a curve against the data."""
-        return float(np.sum((self.seen - self.root @ curve) ** 2))
+        return float(np.sum((self.seen - self.root @ (curve - self.level)) ** 2))
 
     def spread(self, curves: Floats) -> Floats:
         """The standard deviation of each curve over the item's rows."""
@@ -46,9 +46,10 @@ def summarise(evidence: Evidence, nodes: Nodes, multiplies: bool) -> Summary:
     """Part the level from the rest, and scale the information by how noisy smooth curves are."""
     towards = evidence.information.sum(axis=1)
     total = towards.sum()
-    anchor, level = towards / total, float(evidence.pull.sum() / total)
+    anchor = towards / total
+    level = float(anchor @ evidence.pilot + evidence.pull.sum() / total)
     information = evidence.information - np.outer(towards, anchor)
-    pull = evidence.pull - anchor * evidence.pull.sum()
+    pull = evidence.pull - anchor * evidence.pull.sum() + information @ (evidence.pilot - level)
     centring = np.eye(len(anchor)) - anchor[:, None]
     scatter = centring @ evidence.scatter @ centring.T
 
@@ -61,7 +62,7 @@ def summarise(evidence: Evidence, nodes: Nodes, multiplies: bool) -> Summary:
     smooth = np.stack([line, nodes.axis, (np.linspace(0, 1, len(line)) - anchor @ line) ** 2])
     ratios = np.sum(smooth @ scatter * smooth, axis=1) / np.sum((smooth @ root.T) ** 2, axis=1)
     known = evidence.share @ (evidence.pilot - evidence.share @ evidence.pilot) ** 2
-    floor = max(float(seen @ seen) / _MOST_SIGNAL, 1e-20 * level**2 * total, 1e-300)
+    floor = max(float(seen @ seen) / _MOST_SIGNAL, 1e-28 * level**2 * total, 1e-300)
     noise = max(float(np.average(ratios, weights=[1.0, 1.0, 0.2])), floor)
     root = root / np.sqrt(noise)
     unsure = evidence.share @ (line - evidence.share @ line) ** 2 / np.sum((root @ line) ** 2)

@@ -22,7 +22,7 @@ from causal_engine.curves.nuisance import (
 )
 from causal_engine.curves.proposals import PRODUCT, Terms, joined, priced, propose, standardised
 from causal_engine.curves.rows import Layout, Rows
-from causal_engine.learning.inference import design_effect
+from causal_engine.inference import design_effect
 
 # What a term of `h` must earn: one of `g` or of the dose, such a term once the effect is known to
 # vary widely, and a new term beyond its usual price.
@@ -39,6 +39,7 @@ class Problem:
     layout: Layout
     basis: Floats  # of the nodes, at each row's dose
     roughness: Floats  # the penalty on `f`
+    outline: Floats  # a constant, and a few terms that give only very smooth curves in the dose
     controls: Floats  # terms that predict the dose, which stay in whatever the outcome says
     expected_dose: Floats
 
@@ -93,7 +94,10 @@ def pose(rows: Rows, layout: Layout, nodes: Nodes, dose: Explained | None) -> Pr
         expected = standardised(dose.fitted)
         curves = bent(expected)[: 2 if len(rows) >= 60 else 0]
         controls = np.concatenate([controls, dose.terms, curves])
-    return Problem(rows, layout, nodes.basis(rows.dose), roughness, controls, expected)
+    basis = nodes.basis(rows.dose)
+    along = standardised(nodes.axis @ basis)
+    outline = np.stack([np.ones(len(rows)), along, standardised(along * along)])
+    return Problem(rows, layout, basis, roughness, outline, controls, expected)
 
 
 def fit_surface(problem: Problem, link: Link | None, weigh_noise: bool, seed: int) -> Surface:
@@ -233,7 +237,7 @@ def _step(
     dearer = 0.0 if terms is None else design_effect(pull, rows.units)
     held = np.r_[: len(surface.terms), len(plain) : len(plain) + len(surface.modifiers)]
     fit = fit_stepwise(
-        target + lean * (surface.curve @ problem.basis),
+        target - target.mean() + lean * (surface.curve @ problem.basis),
         fixed,
         Terms(pool.values, pool.price * dearer),
         held,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_engine.arrays import Floats, Ints
-from causal_engine.learning.inference import design_effect
+from causal_engine.inference import design_effect
 
 # None, a little and much of it, and the belief in each.
 _TILTS, _BELIEFS = np.array([0.0, 0.15, 0.4]), np.array([0.5, 0.25, 0.25])

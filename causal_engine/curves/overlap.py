@@ -1,0 +1,64 @@
+"""Leaving out rows that cannot be compared with the others."""
+
+import numpy as np
+
+from causal_engine.arrays import Bools
+from causal_engine.curves.guards import FEWEST_ROWS, Subject, foreteller
+from causal_engine.curves.nuisance import explain
+from causal_engine.curves.rows import Rows, blocks, lay_out
+from causal_engine.findings import Finding
+from causal_engine.tables.places import brief
+
+_STRAY = 15.0  # times as far from the lowest dose as the next highest
+_FEWEST_HELD = 50
+_LIKELY_HELD, _EXCEPTIONS = 0.93, 0.004
+
+
+def without_strays(rows: Rows, subject: Subject) -> tuple[Rows, tuple[Finding, ...]]:
+    """Leave out a few doses far above all others, or the curve would be mostly the gap to them."""
+    few = max(1, len(rows) // 200)
+    least, usual = np.partition(rows.dose, (0, len(rows) - few - 1))[[0, -few - 1]]
+    top = np.concatenate([[usual], np.sort(rows.dose[rows.dose > usual])]) - least
+    leaps = np.flatnonzero(top[1:] > _STRAY * top[:-1])
+    if len(rows) < 2 * FEWEST_ROWS or usual == least or not len(leaps):
+        return rows, ()
+    strays = rows.dose - least > top[leaps[0]]
+    message = (
+        f"'{brief(subject.dose)}' is {rows.dose[strays].min():g} or more in {strays.sum():,} of the "
+        f"rows, and at most {rows.dose[~strays].max():g} elsewhere. Those rows are left out."
+    )
+    return rows.take(~strays), (subject.finding("warning", message, "Check for typing errors."),)
+
+
+def without_held(rows: Rows, subject: Subject, seed: int) -> tuple[Rows, tuple[Finding, ...]]:
+    """Leave out rows that the features always give the same dose.
+
+    They cannot show how such rows would respond to any other.
+    """
+    values, counts = np.unique(rows.dose, return_counts=True)
+    if counts.max() < max(2 * _FEWEST_HELD, 0.1 * len(rows)) or not rows.x.shape[1]:
+        return rows, ()
+    usual, held, parts = values[counts.argmax()], np.zeros(len(rows), bool), blocks(rows, seed)
+    for part in parts:
+        held[part] = _held(rows.take(part), usual, seed)
+    rest = rows.dose[~held]
+    if held.mean() < 0.05 or len(rest) < _FEWEST_HELD or np.ptp(rest) == 0:
+        return rows, ()
+    first = rows.take(parts[0])
+    feature = foreteller(1.0 * held[parts[0]], first, lay_out(first))
+    message = (
+        f"'{brief(subject.dose)}' is always {usual:g} in {held.mean():.0%} of the rows, which "
+        f"'{brief(feature or 'unit')}' marks out. The curve is for the other rows only."
+    )
+    return rows.take(~held), (subject.finding("warning", message, "Vary it there too.", feature),)
+
+
+def _held(rows: Rows, usual: float, seed: int) -> Bools:
+    has = rows.dose == usual
+    if has.mean() > 0.97:
+        return np.zeros(len(rows), bool)
+    chance = explain(1.0 * has, rows, lay_out(rows), seed).fitted
+    likely = chance >= _LIKELY_HELD
+    if likely.sum() < _FEWEST_HELD or np.mean(~has[likely]) > _EXCEPTIONS:
+        return np.zeros(len(rows), bool)
+    return likely
