@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causal_engine.curves.adjusting import Adjusted, Rules, adjust, name_mover, screen
+from causal_engine.curves.adjusting import Adjusted, Rules, adjust, comparable, name_mover, screen
 from causal_engine.curves.borrowing import lend
 from causal_engine.curves.candidates import ELASTIC, Family, families
 from causal_engine.curves.fitted import ItemCurve
@@ -20,7 +20,7 @@ from causal_engine.curves.items import Task, as_warnings, for_each, tasks_of
 from causal_engine.curves.links import LINKS, LOG, LOGIT, Link
 from causal_engine.curves.nodes import node_count
 from causal_engine.curves.result import Curves
-from causal_engine.curves.rows import Rows
+from causal_engine.curves.rows import Rows, blocks
 from causal_engine.curves.s_learner import require_regressor, s_curve
 from causal_engine.curves.shaping import AUTO, Shaped, shape_curve
 from causal_engine.findings import Finding, InputError
@@ -197,13 +197,13 @@ def _require_shape_fits_doses(rows: Rows, subject: Subject, shape: str) -> None:
 
 
 def _finish(
-    fit: _Alone, loan: list[Family] | None, shape: str, rows: Rows, subject: Subject
+    fit: _Alone, loan: list[Family] | None, shape: str, subject: Subject
 ) -> tuple[ItemCurve, list[Finding]]:
     """An item's curve after borrowing, and all that there is to say about it."""
-    shaped, findings = fit.shaped, list(fit.adjusted.findings)
+    shaped, findings = fit.shaped, list(fit.findings)
     if loan is not None:
         shaped = shape_curve(fit.adjusted.summary, loan, shape)
-        message = f"Its {len(rows):,} rows say little alone, so it borrows from the other items."
+        message = f"Its {fit.adjusted.rows:,} rows say little, so it borrows from other items."
         findings.append(subject.finding("note", message))
     if shaped.miss and shaped.formula:
         message = (

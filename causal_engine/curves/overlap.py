@@ -24,8 +24,8 @@ def without_strays(rows: Rows, subject: Subject) -> tuple[Rows, tuple[Finding, .
         return rows, ()
     strays = rows.dose - least > top[leaps[0]]
     message = (
-        f"'{brief(subject.dose)}' is {rows.dose[strays].min():g} or more in {strays.sum():,} of the "
-        f"rows, and at most {rows.dose[~strays].max():g} elsewhere. Those rows are left out."
+        f"'{brief(subject.dose)}' is {rows.dose[strays].min():g} or more in {strays.sum():,} of "
+        f"the rows, and at most {rows.dose[~strays].max():g} elsewhere. Those rows are left out."
     )
     return rows.take(~strays), (subject.finding("warning", message, "Check for typing errors."),)
 
