@@ -1,83 +1,75 @@
-"""EconML's and CausalML's estimators, untuned. Each returns the effects for a case's new rows."""
+"""EconML's and CausalML's estimators, untuned.
+
+Each takes the outcome, treatment, features and rows to score, and returns those rows' effects and
+their interval, if it has one.
+"""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier, LGBMRegressor
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from benchmarks.uplift.simulations import Case
 from causal_engine.learning.threads import thread_count
 
+FOREST = "CausalForestDML"
+
 
 def arrays(case: Case):
-    """Outcome, treatment, features and new rows, with dummies for text and medians for blanks."""
+    """What a peer takes, with dummies for text and medians for blanks."""
     x = pd.get_dummies(pd.concat([case.data[case.features], case.new]), dtype=float)
     x = x.fillna(x.median()).to_numpy(float)
     return case.data.y.to_numpy(), case.data.t.to_numpy(), *np.split(x, [len(case.data)])
 
 
-def regressor():
-    return LGBMRegressor(verbosity=-1, n_jobs=thread_count())
+def lightgbm(kind=LGBMRegressor):
+    return kind(verbosity=-1, n_jobs=thread_count())
 
 
-def classifier():
-    return LGBMClassifier(verbosity=-1, n_jobs=thread_count())
-
-
-def econml_meta(name: str, case: Case):
-    """A fitted S-, T- or X-learner on LightGBM, and the new rows."""
+def econml_meta(name, y, t, x, new):
     from econml import metalearners
 
-    y, t, x, new = arrays(case)
     argument = "overall_model" if name == "SLearner" else "models"
-    return getattr(metalearners, name)(**{argument: regressor()}).fit(y, t, X=x), new
+    model = getattr(metalearners, name)(**{argument: lightgbm()})
+    return model.fit(y, t, X=x).effect(new), None
 
 
-def causal_forest(case: Case, **models):
-    """A fitted CausalForestDML, and the new rows."""
+def causal_forest(y, t, x, new, *, on_lightgbm=False):
     from econml.dml import CausalForestDML
 
-    y, t, x, new = arrays(case)
+    models = {"model_y": lightgbm(), "model_t": lightgbm(LGBMClassifier)} if on_lightgbm else {}
     forest = CausalForestDML(
         discrete_treatment=True, random_state=0, n_jobs=thread_count(), **models
     )
-    return forest.fit(y, t, X=x), new
+    forest.fit(y, t, X=x)
+    return forest.effect(new), forest.effect_interval(new, alpha=0.05)
 
 
-def _econml(name: str):
-    def effects(case: Case):
-        model, new = econml_meta(name, case)
-        return model.effect(new), None
+def causalml_meta(name, y, t, x, new):
+    from causalml.inference import meta
 
-    return effects
-
-
-def _forest(case: Case):
-    model, new = causal_forest(case)
-    return model.effect(new), model.effect_interval(new, alpha=0.05)
-
-
-def _causalml(name: str):
-    def effects(case: Case):
-        from causalml.inference import meta
-        from sklearn.linear_model import LogisticRegression
-        from sklearn.pipeline import make_pipeline
-        from sklearn.preprocessing import StandardScaler
-
-        y, t, x, new = arrays(case)
-        chance = make_pipeline(StandardScaler(), LogisticRegression()).fit(x, t)
-        p, new_p = (chance.predict_proba(rows)[:, 1].clip(0.01, 0.99) for rows in (x, new))
-        model = getattr(meta, name)(learner=regressor())
-        model.fit(X=x, treatment=t, y=y, p=p)
-        return model.predict(new, p=new_p).ravel(), None
-
-    return effects
+    chance = make_pipeline(StandardScaler(), LogisticRegression()).fit(x, t)
+    p, new_p = (chance.predict_proba(rows)[:, 1].clip(0.01, 0.99) for rows in (x, new))
+    seeded = {"random_state": 0, "cv_n_jobs": 1} if name == "BaseRRegressor" else {}
+    model = getattr(meta, name)(learner=lightgbm(), **seeded)
+    model.fit(X=x, treatment=t, y=y, p=p)
+    return model.predict(new, p=new_p).ravel(), None
 
 
 PEERS = {
-    "EconML S": _econml("SLearner"),
-    "EconML T": _econml("TLearner"),
-    "EconML X": _econml("XLearner"),
-    "CausalForestDML": _forest,
-    "CausalML X": _causalml("BaseXRegressor"),
-    "CausalML R": _causalml("BaseRRegressor"),
+    "EconML S": partial(econml_meta, "SLearner"),
+    "EconML T": partial(econml_meta, "TLearner"),
+    "EconML X": partial(econml_meta, "XLearner"),
+    FOREST: causal_forest,
+    "CausalML X": partial(causalml_meta, "BaseXRegressor"),
+    "CausalML R": partial(causalml_meta, "BaseRRegressor"),
 }
+
+
+def ask_peer(name, y, t, x, new):
+    """By name, so that answers can be cached."""
+    return PEERS[name](y, t, x, new)

@@ -256,6 +256,12 @@ FRESH = (
 )
 
 
+def confounded_step(rng, rows):
+    x = _uniform(rng, rows, 10)
+    base = 2 * np.sin(np.pi * x.x0 * x.x1) + 4 * (x.x2 - 0.5) ** 2 + x.x3
+    return World(x, base, 2.0 * (x.x4 > 0.37), 0.2 + 0.6 * x.x0)
+
+
 def pure_noise(rng, rows):
     return World(_normal(rng, rows, 6), np.zeros(rows), 0.0)
 

@@ -10,8 +10,7 @@ from causal_engine.learning.folds import deal_folds
 from causal_engine.learning.threads import thread_count
 
 _BINNING = {
-    "max_bin": 255,
-    "bin_construct_sample_cnt": 20_000,
+    "bin_construct_sample_cnt": 10_000,
     "feature_pre_filter": False,
     "enable_bundle": False,
     "verbosity": -1,
@@ -37,33 +36,25 @@ class Trees:
 class Boosted:
     """Fitted trees. They predict what is to be added to `start`."""
 
-    booster: lgb.Booster
-    rounds: int
+    booster: lgb.Booster | None  # None where no tree helped
     level: float
     scale: float
 
     def predict(self, x: Floats) -> Floats:
         """A value for each row of `x`, whose columns are those that were binned."""
-        if self.rounds == 0 or len(x) == 0:
+        if self.booster is None or len(x) == 0:
             return np.full(len(x), self.level)
-        raw = self.booster.predict(
-            x, num_iteration=self.rounds, raw_score=True, num_threads=thread_count()
-        )
+        raw = self.booster.predict(x, raw_score=True, num_threads=thread_count())
         return self.level + self.scale * np.asarray(raw, dtype=np.float64)
 
-    def gains(self) -> Floats:
-        """How much of the loss each feature removed."""
-        gains = self.booster.feature_importance("gain", iteration=max(self.rounds, 1))
-        return np.asarray(gains, dtype=np.float64) * (self.rounds > 0)
 
-
-def bin_features(x: Floats, categorical: Bools) -> lgb.Dataset:
+def bin_features(x: Floats, categorical: Bools, bins: int = 255) -> lgb.Dataset:
     """Bin all rows, for `boost` to take subsets of. `x` needs at least one column."""
     return lgb.Dataset(
         x,
         label=np.zeros(len(x), dtype=np.float32),
         categorical_feature=np.flatnonzero(categorical).tolist(),
-        params={**_BINNING, "num_threads": thread_count()},
+        params={**_BINNING, "max_bin": bins, "num_threads": thread_count()},
     ).construct()
 
 
@@ -101,11 +92,15 @@ def boost(
         return part
 
     if stopping.all():  # a single row or unit: nothing could confirm a split
-        return Boosted(lgb.Booster(_settings(trees, seed), subset(stopping)), 0, level, scale)
+        return Boosted(None, level, scale)
     booster = lgb.Booster(_settings(trees, seed), subset(~stopping))
     booster.add_valid(subset(stopping), "stopping")
     rounds = _grow(booster, trees)
-    return Boosted(booster.free_dataset(), rounds, level, scale)
+    if rounds == 0:
+        return Boosted(None, level, scale)
+    # Through text, which drops the later trees and the memory held for training.
+    kept = lgb.Booster(model_str=booster.model_to_string(num_iteration=rounds))
+    return Boosted(kept, level, scale)
 
 
 def _grow(booster: lgb.Booster, trees: Trees) -> int:

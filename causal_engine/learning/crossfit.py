@@ -16,7 +16,7 @@ from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.learning.regression import take_rows
 from causal_engine.learning.threads import in_parallel
 
-_BLOCK = 65_536
+_BLOCK = 16_384  # rows predicted at once; they stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,15 +59,17 @@ class Folds:
 
     def own(self, views: Floats) -> Floats:
         """Each row's value in its own fold's view: its held-out prediction."""
-        return views[self.of, np.arange(len(self.of))]
+        count = len(self.of)
+        return views.reshape(-1, *views.shape[2:]).take(self.of * count + np.arange(count), axis=0)
 
-    def by_view(self, constants: Floats) -> Floats:
-        """The views that models would give if each predicted one of these constants."""
-        table = np.zeros((self.count, self.count, *constants.shape[1:]))
-        for (j, k), constant in zip(self.pairs, constants, strict=True):
-            table[j, k] = table[k, j] = constant
+    def lower(self, views: Floats, levels: Floats) -> None:
+        """Change the views in place, as if each model had predicted its level less."""
+        table = np.zeros((self.count, self.count, *levels.shape[1:]))
+        for (j, k), level in zip(self.pairs, levels, strict=True):
+            table[j, k] = table[k, j] = level
         table[np.diag_indices(self.count)] = table.sum(axis=0) / (self.count - 1)
-        return table.take(self.of, axis=1)
+        for view, by_fold in zip(views, table, strict=True):
+            view -= by_fold.take(self.of, axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,10 +111,15 @@ def cross_fit(
         fits.append(done)
         report(len(fits) / len(folds.pairs))
     views = np.zeros((folds.count, len(rows), *fits[0][1][0].shape[1:]))
-    for (j, k), (_, (on_j, on_k)) in zip(folds.pairs, fits, strict=True):
-        for view, fold, predicted in ((k, j, on_j), (j, k, on_k)):
-            views[view, members[fold]] = predicted
-            views[fold, members[fold]] += predicted / (folds.count - 1)
+    for fold, wanted in enumerate(members):
+        others = [
+            (sum(pair) - fold, predicted[pair.index(fold)])
+            for pair, (_, predicted) in zip(folds.pairs, fits, strict=True)
+            if fold in pair
+        ]
+        for view, values in others:
+            views[view, wanted] = values
+        views[fold, wanted] = sum(values for _, values in others) / len(others)
     return Committee(tuple(model for model, _ in fits)), views
 
 

@@ -11,6 +11,7 @@ from causal_engine.arrays import Floats, Ints
 
 BINS = 24
 _KNOT_SAMPLE = 5_000
+_ROOM = 0.25
 
 # Each shape is a function of the distance above its knot, in standard deviations.
 SHAPES: dict[str, Callable[[Floats], Floats]] = {
@@ -34,6 +35,10 @@ class Factor(NamedTuple):
     shape: str
     knot: float
 
+    def at(self, values: Floats) -> Floats:
+        """Its height at these values of its column."""
+        return SHAPES[self.shape](values - self.knot)
+
 
 Term: TypeAlias = tuple[Factor, ...]  # a product; the empty one is the constant
 
@@ -51,7 +56,7 @@ class Values:
             return np.ones(len(self.columns))
         last = term[-1]
         if last not in self.known:
-            self.known[last] = SHAPES[last.shape](self.columns[:, last.column] - last.knot)
+            self.known[last] = last.at(self.columns[:, last.column])
         return self.known[last] if len(term) == 1 else self.known[last] * self.of(term[:-1])
 
     def stack(self, terms: Sequence[Term]) -> Floats:
@@ -61,22 +66,34 @@ class Values:
 
 @dataclass(frozen=True, eq=False)
 class TermSum:
-    """A weighted sum of terms."""
+    """A weighted sum of terms. Products of curves can explode outside the rows that they fitted."""
 
     terms: tuple[Term, ...]
-    slopes: Floats
+    slopes: Floats  # a row a term; it may have a column for each of several sums
+    term_limits: Floats | None = None  # shaped (2, term, 1)
+    limits: tuple[float, float] = (-np.inf, np.inf)
+
+    def reined(self, values: Values) -> "TermSum":
+        """The same sum, with it and its terms held near the range that they have on these rows."""
+        stack = values.stack(self.terms)
+        low, high = _room(self.slopes @ stack)
+        return TermSum(self.terms, self.slopes, _room(stack)[:, :, None], (low, high))
 
     def predict(self, columns: Floats) -> Floats:
         """A value for each row."""
         total = np.zeros((len(columns), *self.slopes.shape[1:]))
         for start in range(0, len(columns), 16_384):  # blocks that stay in the processor's cache
             block = slice(start, start + 16_384)
-            total[block] = Values(columns[block]).stack(self.terms).T @ self.slopes
-        return total
+            stack = Values(columns[block]).stack(self.terms)
+            if self.term_limits is not None:
+                np.clip(stack, *self.term_limits, out=stack)
+            total[block] = stack.T @ self.slopes
+        return np.clip(total, *self.limits, out=total)
 
-    def used(self) -> list[int]:
-        """The columns that it reads."""
-        return sorted({factor.column for term in self.terms for factor in term})
+
+def _room(values: Floats) -> Floats:
+    low, high = values.min(axis=-1), values.max(axis=-1)
+    return np.array([low - _ROOM * (high - low), high + _ROOM * (high - low)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +168,7 @@ def catalogue_for(columns: Floats) -> Catalogue:
             block.append(SHAPES[shape](centres - knots[:, None]))
         all_cuts.append(cuts)
         blocks.append(np.vstack(block))
-    on_bins = sparse.csr_array(sparse.block_diag(blocks))
+    on_bins = sparse.csr_array(sparse.block_diag(blocks or [np.empty((0, 0))]))
     return Catalogue(tuple(factors), np.array(family, dtype=np.intp), tuple(all_cuts), on_bins)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_engine.arrays import Floats, Ints
-from causal_engine.learning.inference import design_effect
+from causal_engine.inference import design_effect
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +17,16 @@ class Regression:
     weights: Floats
     units: Ints | None = None
 
+    def thinned(self, most: int) -> "Regression":
+        """The same problem on at most `most` of the rows."""
+        if len(self.target) <= most:
+            return self
+        rows = thinned(np.arange(len(self.target)), most)
+        units = None if self.units is None else self.units[rows]
+        return Regression(
+            take_rows(self.columns, rows), self.target[rows], self.weights[rows], units
+        )
+
     def noise(self, residual: Floats, used: float = 1.0) -> float:
         """The variance of a row of weight 1, after `used` parameters, allowing for units."""
         weighted = self.weights * residual
@@ -24,6 +34,11 @@ class Regression:
         # An exact fit must not make every rounding error look significant.
         least = 1e-12 * float(self.weights @ self.target**2) / len(residual) + 1e-100
         return max(variance * design_effect(weighted, self.units), least)
+
+
+def thinned(rows: Ints, most: int) -> Ints:
+    """At most `most` of the rows, evenly spaced."""
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
 
 
 def take_rows(columns: Floats, rows: Ints) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 
 from causal_engine.arrays import Bools, Floats
 
-_COLLINEAR = 1e-7
+_COLLINEAR = 1e-6
 
 
 def choose_columns(

@@ -15,6 +15,7 @@ from causal_engine.learning.regression import Regression
 from causal_engine.learning.stepwise import choose_columns
 
 _DEEPEST = 3
+_MOST_TERMS = 60
 _OPPOSITE = {"above": "below", "below": "above", "climb": "sink", "sink": "climb"}
 _NUDGES = (0.25, 0.1, 0.04)
 _CUT_WINDOW = 0.2
@@ -22,39 +23,53 @@ _CUT_WINDOW = 0.2
 
 @dataclass(frozen=True)
 class Effort:
-    """How far a search goes."""
+    """One pass of a search. Strong terms show on a few rows, where looking widely is cheap."""
 
-    rounds: int = 10
-    parents: int = 24
-    candidates: int = 40
-    terms: int = 60
-    base: float = 0.0
+    rows: int
+    rounds: int  # 0 only refits and prunes the terms found so far
+    parents: int = 0
+    candidates: int = 0
 
 
 def search_terms(
-    task: Regression, catalogue: Catalogue, effort: Effort, carriers: Sequence[Term] = ()
+    task: Regression, catalogue: Catalogue, passes: Sequence[Effort], carriers: Sequence[Term] = ()
 ) -> TermSum:
     """Fit a sum of terms. `carriers`, such as the arms, are always in it and may multiply any."""
-    values = Values(task.columns)
-    scan = Scan(catalogue, values, task.weights)
     kept: list[Term] = [(), *carriers]
+    model = TermSum(tuple(kept), np.zeros(len(kept)))
+    for effort in passes:
+        model = _improve(task.thinned(effort.rows), catalogue, effort, model, kept)
+        if effort.rows >= len(task.target):
+            break
+    return model
+
+
+def _improve(
+    task: Regression, catalogue: Catalogue, effort: Effort, model: TermSum, kept: list[Term]
+) -> TermSum:
+    values = Values(task.columns)
+    residual = task.target - model.slopes @ values.stack(model.terms)
+    model, residual = _settle(task, values, list(model.terms), [], kept, residual)
+    if effort.rounds == 0 or not catalogue.factors:
+        return model.reined(values)
+    scan = Scan(catalogue, values, task.weights)
     tried: dict[Term, int] = {}
-    model, residual = _settle(task, values, kept, [], kept, task.target, effort)
     idle = 0
     for turn in range(effort.rounds):
         terms = list(model.terms)
-        waiting = _parents(terms, carriers, task.columns.shape[1])
+        waiting = _parents(terms, kept[1:], len(catalogue.cuts))
         parents = [*kept, *sorted(waiting, key=lambda p: tried.get(p, -1))[: effort.parents]]
         tried.update(dict.fromkeys(parents, turn))
         noise = task.noise(residual, len(terms))
         offers = _extensions(scan, catalogue, parents, residual, noise, effort.candidates)
         offers += _variants(task, values, model, residual, kept, _NUDGES[turn % len(_NUDGES)])
-        model, residual = _settle(task, values, terms, offers, kept, residual, effort)
+        model, residual = _settle(task, values, terms, offers, kept, residual)
         values.known = {f: values.known[f] for term in model.terms for f in term}
-        idle = idle + 1 if task.noise(residual, len(terms)) > noise * (1 - 2 / len(residual)) else 0
+        stalled = task.noise(residual, len(terms)) > noise * (1 - 4 / len(residual))
+        idle = idle + 1 if stalled else 0
         if idle >= 2 or (idle and all(parent in tried for parent in waiting)):
             break
-    return model
+    return model.reined(values)
 
 
 def _settle(
@@ -64,7 +79,6 @@ def _settle(
     offers: list[Term],
     kept: list[Term],
     residual: Floats,
-    effort: Effort,
 ) -> tuple[TermSum, Floats]:
     """The best model among the present terms and those on offer, and its residual."""
     pool = list(dict.fromkeys([*terms, *offers]))
@@ -75,23 +89,27 @@ def _settle(
     rows[-1] = task.target * root
     products = rows @ rows.T
     free = {factor for term in kept for factor in term}
-    prices = np.array([_price(term, free, task.columns.shape[1]) + effort.base for term in pool])
-    prices *= task.noise(residual, len(terms)) * _unevenness(rows[:-1], products, residual * root)
+    prices = np.array([_price(term, free, task.columns.shape[1]) for term in pool])
+    noise = task.noise(residual, len(terms))
+    prices *= noise * _unevenness(rows[:-1], products, residual * root)
     prices[[term in kept for term in pool]] = -1.0
-    most = min(effort.terms, len(root) // 8) + len(kept)
+    most = min(_MOST_TERMS, len(root) // 8) + len(kept)
     chosen, slopes = choose_columns(products, np.arange(len(pool)) < len(terms), prices, most)
     model = TermSum(tuple(pool[j] for j in np.flatnonzero(chosen)), slopes)
     return model, task.target - slopes @ values.stack(model.terms)
 
 
 def _unevenness(rows: Floats, products: Floats, residual: Floats) -> Floats:
-    """How much noisier than average each term's rows are. A few large orders prove little."""
+    """How much noisier than average each term's rows are. A few large orders prove little.
+
+    This overwrites `rows`, which are too large to copy.
+    """
     squares = residual**2
     if not squares.any():
         return np.ones(len(rows))
     mean = products[0, :-1] / products[0, 0]
-    noisy = np.einsum("ij,ij,j->i", rows, rows, squares)
     cross = rows @ (rows[0] * squares)
+    noisy = np.square(rows, out=rows) @ squares
     size = np.diag(products)[:-1] - mean * products[0, :-1]
     ratio: Floats = (noisy - 2 * mean * cross + mean**2 * cross[0]) / np.maximum(size, 1e-100)
     return np.clip(ratio / squares.mean(), 1.0, 1e6)
@@ -114,7 +132,7 @@ def _parents(terms: list[Term], carriers: Sequence[Term], columns: int) -> list[
             found.append((Factor(factor.column, "line", 0.0),))
             found.append((factor._replace(shape=_OPPOSITE.get(factor.shape, factor.shape)),))
     # Two features may matter only together.
-    found += [(Factor(j, "line", 0.0),) for j in range(min(columns - len(carriers), 12))]
+    found += [(Factor(j, "line", 0.0),) for j in range(min(columns, 12))]
     shallow = (term for term in dict.fromkeys(found) if 0 < len(set(term) - free) < _DEEPEST)
     return list(shallow)
 
@@ -133,16 +151,21 @@ def _extensions(
     # The bar is low because a term that overlaps the model's own gains more than its rough score.
     promising = np.flatnonzero(best.ravel() > 4.0)
     best[:, 1:] *= 0.8  # on a near tie, the simpler term goes first
-    for flat in promising[np.argsort(-best.ravel()[promising], kind="stable")][: 8 * most]:
-        family, k = divmod(int(flat), len(parents))
-        factor = catalogue.factors[
-            starts[family] + score[starts[family] : ends[family], k].argmax()
-        ]
+    for flat in promising[np.argsort(-best.ravel()[promising], kind="stable")].tolist():
+        family, k = divmod(flat, len(parents))
+        column = catalogue.factors[starts[family]].column
         # One strong column would otherwise fill the list with near copies.
-        count = taken[factor.column, k] = taken.get((factor.column, k), 0) + 1
-        if count <= (4 if k == 0 else 2) and len(offers) < 3 * most:
-            line = Factor(factor.column, "line", 0.0)
-            offers += [_times(parents[k], factor), parents[k], _times(parents[k], line)]
+        taken[column, k] = taken.get((column, k), 0) + 1
+        if taken[column, k] <= (4 if k == 0 else 2):
+            place = starts[family] + score[starts[family] : ends[family], k].argmax()
+            line = Factor(column, "line", 0.0)
+            offers += [
+                _times(parents[k], catalogue.factors[place]),
+                parents[k],
+                _times(parents[k], line),
+            ]
+        if len(offers) >= 3 * most:
+            break
     return offers
 
 

@@ -1,23 +1,26 @@
 """The default learner: several models of the effect, blended on held-out loss."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from causal_engine.arrays import Bools, Floats, Ints
-from causal_engine.learning.averaging import average_terms
+from causal_engine.inference import mean_of
+from causal_engine.learning.averaging import Additive, average_factors
 from causal_engine.learning.blending import blend_weights
-from causal_engine.learning.boosting import Boosted, Trees
+from causal_engine.learning.boosting import Boosted
 from causal_engine.learning.crossfit import Rows, cross_fit
 from causal_engine.learning.factors import Catalogue, TermSum, catalogue_for
-from causal_engine.learning.inference import mean_of
 from causal_engine.learning.shrinkage import Shrunk, fit_shrunk
-from causal_engine.learning.terms import Effort, search_terms
+from causal_engine.learning.terms import search_terms
 from causal_engine.progress import Progress
 from causal_engine.uplift.contrast import Contrast
 from causal_engine.uplift.nuisance import Outcomes
 from causal_engine.uplift.variation import STAGE, Variation, surface_gaps
+
+_EVIDENCE = 1.5  # standard errors by which held-out rows must bear the blend out
+_BLOCK = 8_192
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,69 +28,103 @@ class EffectModels:
     """One training set's direct models of the effect."""
 
     linear: Shrunk
-    averaged: TermSum
+    additive: Additive
     formula: TermSum
-    trees: Boosted
+    trees: Boosted  # for what the formula misses
 
     def predict(self, rows: Rows) -> Floats:
         """A column a candidate."""
-        dense = (self.linear, self.averaged, self.formula)
-        return np.column_stack(
-            [*(m.predict(rows.columns) for m in dense), self.trees.predict(rows.x)]
-        )
+        dense = [m.predict(rows.columns) for m in (self.linear, self.additive, self.formula)]
+        return np.column_stack([*dense, dense[-1] + self.trees.predict(rows.x)])
 
 
 def fit_auto(
     contrast: Contrast, outcomes: Outcomes, progress: Progress
 ) -> tuple[Variation | None, Floats]:
     """How the effect varies, if the data shows that it does, and the held-out departures."""
-    sample, folds = contrast.sample, contrast.sample.folds
+    folds = contrast.sample.folds
     learn = partial(_learn, contrast, catalogue_for(contrast.rows.columns))
-    committee, direct = cross_fit(
-        learn, contrast.rows, folds, contrast.eligible, partial(progress, STAGE)
-    )
+    report = partial(progress, STAGE)
+    committee, views = cross_fit(learn, contrast.rows, folds, contrast.eligible, report)
     gaps = surface_gaps(outcomes.candidates, outcomes.views, contrast.arm)
+    views = np.concatenate([views, gaps], axis=-1)
+    del gaps
     reference, shares = contrast.reference
-    surfaces = outcomes.blend.committee.each(sample.rows.take(reference))
-    on_reference = [
-        committee.each(contrast.rows.take(reference)),
-        surface_gaps(surfaces, outcomes.blend.combine(surfaces), contrast.arm),
-    ]
-    levels = np.einsum("mrc,r->mc", np.concatenate(on_reference, axis=-1), shares)
-    views = np.concatenate([direct, gaps], axis=-1) - folds.by_view(levels)
-    shape = np.zeros(len(sample.y))
-    for k, view in enumerate(views):
-        own = folds.of == k
-        shape[own] = view[own] @ _weigh(contrast, view, contrast.eligible & ~own)
-    weights = _weigh(contrast, folds.own(views), contrast.eligible)
-    if not weights.any():
-        return None, np.zeros(len(shape))
-    return Variation(committee, levels, weights, with_surfaces=True), shape
+    surfaces = outcomes.blend.committee.each(contrast.sample.rows.take(reference))
+    gaps = surface_gaps(surfaces, outcomes.blend.combine(surfaces), contrast.arm)
+    on_reference = np.concatenate([committee.each(contrast.rows.take(reference)), gaps], axis=-1)
+    levels = shares @ on_reference
+    folds.lower(views, levels)
+    weights, shape = _choose(contrast, views, on_reference - levels[:, None])
+    variation = Variation(committee, levels, weights, with_surfaces=True)
+    return (variation if weights.any() else None), shape
 
 
 def _learn(contrast: Contrast, catalogue: Catalogue, rows: Ints, seed: int) -> EffectModels:
-    task = contrast.regression(rows)
+    task, work = contrast.regression(rows), contrast.sample.pace.effect
     features = task.columns.shape[1] - 1
     is_usual = np.arange(features + 1) == features
+    odds = np.where(is_usual, max(features / 4, 1.0), 1.0)
+    formula = search_terms(task, catalogue, work.formula)
+    left = replace(task, target=task.target - formula.predict(task.columns))
     return EffectModels(
         fit_shrunk(task, is_usual.astype(np.intp)),
-        average_terms(task, catalogue, np.where(is_usual, max(features / 4, 1.0), 1.0)),
-        search_terms(task, catalogue, Effort()),
-        contrast.sample.boost(rows, task, Trees(leaves=4, rate=0.1), seed),
+        average_factors(task.thinned(work.rows), catalogue, odds),
+        formula,
+        contrast.sample.boost(rows, left, work.trees, seed),
     )
 
 
-def _weigh(contrast: Contrast, candidates: Floats, eligible: Bools) -> Floats:
+def _choose(contrast: Contrast, views: Floats, on_reference: Floats) -> tuple[Floats, Floats]:
+    """Weights for new rows, and each fitted row's score by weights that its fold did not set."""
+    folds = contrast.sample.folds
+    held_out, shape = folds.own(views), np.zeros(len(folds.of))
+    weights = _weigh(contrast, held_out, contrast.eligible)
+    if not _borne_out(contrast, held_out @ weights):
+        return np.zeros(len(weights)), shape
+    overall = on_reference.mean(axis=0) @ weights
+    for k, view in enumerate(views):
+        own = folds.of == k
+        mine = _weigh(contrast, view, contrast.eligible & ~own)
+        members = [k in pair for pair in folds.pairs]
+        shape[own] = _aligned(
+            (view @ mine)[own], on_reference[members].mean(axis=0) @ mine, overall
+        )
+    return weights, shape
+
+
+def _weigh(contrast: Contrast, candidates: Floats, judges: Bools) -> Floats:
     """The candidates' weights; whatever is short of one goes to the constant effect."""
-    rows = np.flatnonzero(eligible)
-    weights = contrast.weights[rows] * contrast.precision[rows]
-    errors = np.column_stack([candidates[rows], np.zeros(len(rows))]) - contrast.target[rows, None]
-    errors -= weights @ errors / weights.sum()
-    shares = blend_weights(errors * np.sqrt(weights)[:, None])[:-1]
-    shape = candidates[rows] @ shares
-    agreement = mean_of(
-        (shape - np.average(shape, weights=weights)) * -errors[:, -1],
-        contrast.sample.units(rows),
-        weights,
-    )
-    return shares * (agreement.value > 1.0 * agreement.se)
+    root = np.sqrt(judges * contrast.weights * contrast.precision)
+    count = candidates.shape[1]
+    products = np.zeros((count + 2, count + 2))
+    for start in range(0, len(root), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        columns = np.empty((count + 2, len(root[block])))
+        columns[:count], columns[count], columns[-1] = candidates[block].T, 0.0, 1.0
+        columns[:-1] -= contrast.target[block]
+        columns *= root[block]
+        products += columns @ columns.T
+    # Errors are measured from their own means, as the level is fitted afterwards.
+    centred = products[:-1, :-1] - np.outer(products[-1, :-1], products[-1, :-1]) / products[-1, -1]
+    return blend_weights(centred, np.count_nonzero(judges))[:-1]
+
+
+def _borne_out(contrast: Contrast, shape: Floats) -> bool:
+    weights = contrast.weights * contrast.precision
+    shape, target = (v - np.average(v, weights=weights) for v in (shape, contrast.target))
+    agreement = mean_of(shape * target, contrast.sample.study.units, weights)
+    # Variation this slight is rounding.
+    return bool(agreement.value > max(_EVIDENCE * agreement.se, 1e-12))
+
+
+def _aligned(shape: Floats, own: Floats, overall: Floats) -> Floats:
+    """Keep a fold's order of rows, but give it the spread of scores that all folds share.
+
+    `own` and `overall` score the same reference rows. Without this, the top of the ranking would
+    fill with the fold whose models were luckiest, which is the fold whose own rows were least so.
+    """
+    steps, tie = np.unique(np.sort(own).round(9), return_inverse=True)
+    wanted = np.bincount(tie, np.sort(overall)) / np.bincount(tie)
+    aligned: Floats = shape + np.interp(shape, steps, wanted - steps)
+    return aligned

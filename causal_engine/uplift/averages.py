@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causal_engine.arrays import Floats, Ints
-from causal_engine.learning.inference import Estimate, from_influence
+from causal_engine.inference import Estimate, from_influence
 from causal_engine.study import ArmStudy
 from causal_engine.uplift.overlap import Overlap, Population
 

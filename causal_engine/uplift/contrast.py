@@ -9,17 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_engine.arrays import Bools, Floats, Ints
+from causal_engine.inference import Estimate, mean_of
 from causal_engine.learning.crossfit import Rows
-from causal_engine.learning.inference import Estimate, mean_of
-from causal_engine.learning.regression import Regression
+from causal_engine.learning.regression import Regression, thinned
 from causal_engine.learning.shrinkage import Link, Shrunk, fit_shrunk
 from causal_engine.uplift.averages import Evidence
-from causal_engine.uplift.sample import Sample, thinned
+from causal_engine.uplift.sample import Sample
 
 _REFERENCE_ROWS = 2_000
 _NOISE_ROWS = 10_000
 _NOISE_RANGE = 3.0  # how far one row's noise may be put from the usual, either way
-POWER = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +84,7 @@ def contrast_for(sample: Sample, evidence: Evidence, arm: int) -> Contrast:
     """Take the held-out outcome and chances out of one arm and the control."""
     eligible, overlap = sample.pair(arm), evidence.overlap
     chance = overlap.chance(arm) / (overlap.chance(arm) + overlap.chance(0))
-    expected = evidence.expected / sample.scale
+    expected = np.round((evidence.expected - sample.floor) / sample.scale, 8)
     surprise = (sample.study.arm == arm) - chance
     residual = sample.y - expected[:, 0] - chance * (expected[:, arm] - expected[:, 0])
     mix = overlap.shares * np.isin(np.arange(sample.arms), [0, arm])
@@ -97,7 +96,8 @@ def contrast_for(sample: Sample, evidence: Evidence, arm: int) -> Contrast:
     noise = _learn_noise(
         Regression(rows.take(some).columns, size, np.ones(len(some)), sample.units(some))
     )
-    precision = relative_noise(noise, rows) ** -POWER
+    # Half way to weighting by inverse variance, since noisy rows tend to have the large effects.
+    precision = 1 / relative_noise(noise, rows)
     weights = eligible * surprise**2
     return Contrast(
         sample, arm, eligible, chance, residual / surprise, weights, context, rows, noise, precision

@@ -58,4 +58,4 @@ def _pattern(trait: Trait | None, x: Floats, change: Floats) -> str:
     agreement = moves.sum() / np.abs(change).sum()
     if abs(agreement) < 0.6:
         return mixed
-    return f"Uplift {'rises' if agreement > 0 else 'falls'} as it rises."
+    return f"More of it goes with {'more' if agreement > 0 else 'less'} uplift."

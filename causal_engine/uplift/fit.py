@@ -79,7 +79,13 @@ def fit_uplift(
     effects, held_out = zip(*learnt, strict=True)
     progress("Done", 1.0)
     scorer = Scorer(
-        sample.design, sample.scale, sample.folds.count, outcomes.blend, chances, effects
+        sample.design,
+        sample.floor,
+        sample.scale,
+        sample.folds.count,
+        outcomes.blend,
+        chances,
+        effects,
     )
     return UpliftModel(
         study,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Floats, Ints
-from causal_engine.learning.inference import Estimate, from_influence, mean_of
+from causal_engine.inference import Estimate, from_influence, mean_of
 from causal_engine.uplift.averages import Evidence
 
 _PARTS = 10

@@ -5,7 +5,7 @@ from scipy.special import ndtri
 
 from causal_engine.arrays import Bools, Floats
 from causal_engine.findings import Finding, InputError
-from causal_engine.learning.inference import unit_sums
+from causal_engine.inference import unit_sums
 from causal_engine.progress import Progress
 from causal_engine.study import ArmStudy
 from causal_engine.study.arms import SMALLEST_ARM
@@ -151,11 +151,11 @@ def _mover(sample: Sample, arm: int) -> Finding | None:
     if sample.study.randomised or sample.featureless:
         return None
     most = influences(sample, arm)[0]
+    if abs(most.without - most.estimate) <= 2 * most.se:
+        return None
     message = (
         f"'{most.header}' moves the estimate for '{sample.study.arms[arm]}' most: roughly "
         f"{most.without:,.3g} without it and {most.estimate:,.3g} with it."
     )
-    # It is worth a warning when one feature that also differs by arm changes the answer.
-    decisive = most.arm_share > 0.02 and abs(most.without - most.estimate) > 0.5 * abs(most.without)
     remedy = "Keep it only if it was known before the treatment."
-    return Finding("warning" if decisive else "note", most.header, message, remedy)
+    return Finding("warning", most.header, message, remedy)

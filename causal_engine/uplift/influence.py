@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causal_engine.uplift.sample import Sample, thinned
+from causal_engine.learning.regression import thinned
+from causal_engine.uplift.sample import Sample
 
 _ROWS = 30_000
 
@@ -16,6 +17,7 @@ class Influence:
     header: str
     estimate: float  # the arm's effect with every feature
     without: float
+    se: float  # of `without`
     outcome_share: float  # of the outcome's otherwise unexplained variance that it explains
     arm_share: float  # the same for who got the arm
 
@@ -41,5 +43,6 @@ def influences(sample: Sample, arm: int) -> list[Influence]:
         estimate, without = (float(c[0, 1] / c[0, 0] * sample.scale) for c in (full, short))
         left, left_short = (c[1, 1] - c[0, 1] ** 2 / c[0, 0] for c in (full, short))
         shares = (float(1 - left / left_short), float(1 - full[0, 0] / short[0, 0]))
-        found.append(Influence(header, estimate, without, *shares))
+        se = float(np.sqrt(max(left_short, 0.0) / short[0, 0] / len(rows))) * sample.scale
+        found.append(Influence(header, estimate, without, se, *shares))
     return sorted(found, key=lambda one: -abs(one.without - one.estimate))

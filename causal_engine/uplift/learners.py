@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Floats
-from causal_engine.learning.inference import mean_of
+from causal_engine.inference import mean_of
 from causal_engine.progress import silent
 from causal_engine.uplift.averages import Evidence
 from causal_engine.uplift.contrast import contrast_for

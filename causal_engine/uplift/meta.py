@@ -63,9 +63,9 @@ def fit_plain(
         learn, contrast.rows, sample.folds, contrast.eligible, partial(progress, STAGE)
     )
     reference, shares = contrast.reference
-    levels = np.einsum("mrc,r->mc", committee.each(contrast.rows.take(reference)), shares)
-    shape = sample.folds.own(views - sample.folds.by_view(levels))[:, 0]
-    return Variation(committee, levels, np.ones(1)), shape
+    levels = shares @ committee.each(contrast.rows.take(reference))
+    sample.folds.lower(views, levels)
+    return Variation(committee, levels, np.ones(1)), sample.folds.own(views)[:, 0]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,17 +1,21 @@
 """The two models that every estimate leans on: the outcome in each arm, and who got which arm."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from causal_engine.arrays import Bools, Floats, Ints
+from causal_engine.arrays import Bools, Floats
 from causal_engine.learning.blending import blend_weights
-from causal_engine.learning.crossfit import Committee, Rows, cross_fit
+from causal_engine.learning.crossfit import Committee, Folds, Rows, cross_fit
+from causal_engine.learning.regression import thinned
 from causal_engine.learning.shrinkage import Link
 from causal_engine.progress import Progress
-from causal_engine.uplift.sample import Sample
-from causal_engine.uplift.surfaces import Surfaces, learn_surfaces
+from causal_engine.uplift.sample import Sample, deal
+from causal_engine.uplift.surfaces import Question, Surfaces, learn_surfaces, outcome_link
+
+_JUDGES = 30_000  # rows of an arm; plenty to set a few weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,49 +65,49 @@ def fit_outcomes(sample: Sample, progress: Progress) -> Outcomes:
     """Cross-fit the outcome in each arm."""
     everyone = np.ones(len(sample.y), dtype=bool)
     stage = "Learning the outcome"
-    return _fit(sample, sample.y, sample.study.arm, everyone, _link_for(sample), stage, progress)
+    question = Question(
+        sample.y, sample.study.arm, sample.arms, outcome_link(sample), sample.pace.outcome
+    )
+    return _fit(sample, question, everyone, sample.folds, partial(progress, stage))
 
 
 def fit_chances(sample: Sample, progress: Progress) -> tuple[Chances, Floats]:
     """The model of who got which arm, and the fitted rows' held-out chances."""
     arm, blends, pairwise = sample.study.arm, [], []
     if not (sample.study.randomised or sample.featureless):
+        folds = deal(sample.study, sample.pace.chance_folds, sample.folds.seed)
         for k, step in sample.each_arm(progress):
-            target, stage = (arm == k).astype(np.float64), "Learning who got what"
-            fitted = _fit(sample, target, arm * 0, sample.pair(k), Link("logit"), stage, step)
+            question = Question((arm == k) * 1.0, arm * 0, 1, Link("logit"), sample.pace.chance)
+            fitted = _fit(
+                sample, question, sample.pair(k), folds, partial(step, "Learning who got what")
+            )
             blends.append(fitted.blend)
-            pairwise.append(sample.folds.own(fitted.views)[:, 0])
+            pairwise.append(folds.own(fitted.views)[:, 0])
     chances = Chances(np.bincount(arm) / len(arm), tuple(blends))
     return chances, chances.from_pairs(pairwise, len(arm))
 
 
-def _link_for(sample: Sample) -> Link:
-    if sample.study.yes_no:
-        return Link("logit")
-    deviation = sample.y - sample.y.mean()
-    # Spend, counts and the like: effects tend to be proportional, and noise grows with the mean.
-    if sample.y.min() >= 0 and np.mean(deviation * deviation * deviation) > 1:
-        return Link("log", 1.5, float(sample.y.max()))
-    return Link()
-
-
 def _fit(
     sample: Sample,
-    target: Floats,
-    arm: Ints,
+    question: Question,
     eligible: Bools,
-    link: Link,
-    stage: str,
-    progress: Progress,
+    folds: Folds,
+    report: Callable[[float], None],
 ) -> Outcomes:
-    arms, folds = int(arm.max()) + 1, sample.folds
-    learn = partial(learn_surfaces, sample, target=target, arm=arm, arms=arms, link=link)
-    committee, views = cross_fit(learn, sample.rows, folds, eligible, partial(progress, stage))
+    learn = partial(learn_surfaces, sample, question)
+    committee, views = cross_fit(learn, sample.rows, folds, eligible, report)
+    by_arm = (np.flatnonzero(eligible & (question.arm == k)) for k in range(question.arms))
+    judges = [thinned(rows, _JUDGES) for rows in by_arm]
 
-    def weigh(predicted: Floats, rows: Bools) -> Blend:
-        by_arm = (np.flatnonzero(rows & eligible & (arm == k)) for k in range(arms))
-        errors = (predicted[found, k] - target[found, None] for k, found in enumerate(by_arm))
-        return Blend(committee, np.array([*map(blend_weights, errors)]))
+    def weigh(view: int | None) -> Blend:
+        """On the rows outside that view's fold, or on every row's own view."""
+        weights = []
+        for arm, rows in enumerate(judges):
+            rows = rows[folds.of[rows] != view]
+            predicted = views[folds.of[rows] if view is None else view, rows, arm]
+            errors = predicted - question.target[rows, None]
+            weights.append(blend_weights(errors.T @ errors, len(rows)))
+        return Blend(committee, np.array(weights))
 
-    blended = [weigh(view, folds.of != k).combine(view) for k, view in enumerate(views)]
-    return Outcomes(weigh(folds.own(views), eligible), views, np.array(blended))
+    blended = [weigh(k).combine(view) for k, view in enumerate(views)]
+    return Outcomes(weigh(None), views, np.array(blended))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Ints
-from causal_engine.learning.inference import Estimate
+from causal_engine.inference import Estimate
 from causal_engine.progress import silent
 from causal_engine.study import ArmStudy
 from causal_engine.uplift.averages import Comparison, Evidence

@@ -11,13 +11,12 @@ from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.learning.boosting import Boosted, Trees, bin_features, boost
 from causal_engine.learning.crossfit import Folds, Rows
 from causal_engine.learning.design import Design, learn_design
+from causal_engine.learning.factors import Catalogue, catalogue_for
 from causal_engine.learning.folds import deal_folds
 from causal_engine.learning.regression import Regression, take_rows
 from causal_engine.progress import Progress, portion
 from causal_engine.study import ArmStudy
-
-# With more folds each model sees more of the rows, but the number of models grows as the square.
-_FOLDS_UP_TO = ((1_500, 6), (12_000, 5), (60_000, 4))
+from causal_engine.uplift.pace import Pace, pace_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,19 +26,16 @@ class Sample:
     study: ArmStudy
     design: Design
     rows: Rows
-    y: Floats  # the outcome divided by `scale`
+    y: Floats  # the outcome above `floor`, divided by `scale`
+    floor: float
     scale: float
     folds: Folds
+    pace: Pace
 
     @property
     def arms(self) -> int:
         """The number of arms, with the control."""
         return len(self.study.arms)
-
-    @property
-    def large(self) -> bool:
-        """Whether there are so many rows that speed matters more than the last of the accuracy."""
-        return self.folds.count == 3
 
     @property
     def featureless(self) -> bool:
@@ -49,7 +45,12 @@ class Sample:
     @cached_property
     def binned(self) -> lgb.Dataset:
         """The features, binned for trees."""
-        return bin_features(self.rows.x, self.study.features.categorical)
+        return bin_features(self.rows.x, self.study.features.categorical, bins=63)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        """The shapes that a formula may give each column."""
+        return catalogue_for(self.rows.columns)
 
     def pair(self, arm: int) -> Bools:
         """Which rows got this arm or the control."""
@@ -72,6 +73,8 @@ class Sample:
 
     def boost(self, rows: Ints, task: Regression, trees: Trees, seed: int) -> Boosted:
         """Trees for a regression on these rows."""
+        if self.featureless:
+            return Boosted(None, 0.0, 1.0)
         return boost(
             self.binned, rows, task.target, trees, weights=task.weights, units=task.units, seed=seed
         )
@@ -80,16 +83,17 @@ class Sample:
 def draw_sample(study: ArmStudy, seed: int) -> Sample:
     """Standardise a study and deal its folds."""
     design = learn_design(study.x, study.features.categorical, logs=True)
-    count = next((count for most, count in _FOLDS_UP_TO if len(study.y) <= most), 3)
-    # Each arm is dealt to at least four folds, so every model has rows of it to learn from.
-    folds = deal_folds(len(study.y), count, seed, units=study.units, strata=study.arm)
+    pace = pace_for(len(study.y))
+    # A true zero is kept, for models of proportional effects; any other offset costs precision.
+    floor = 0.0 if 0 <= study.y.min() <= 10 * study.y.std() else float(study.y.min())
     scale = 1.0 if study.yes_no else float(study.y.std())
     # Rounding makes the numbers that the learners see the same in every unit of the outcome.
-    y = np.round(study.y / scale, 8)
+    y = np.round((study.y - floor) / scale, 8)
     rows = Rows(study.x, design.matrix(study.x))
-    return Sample(study, design, rows, y, scale, Folds(folds, count, seed))
+    return Sample(study, design, rows, y, floor, scale, deal(study, pace.folds, seed), pace)
 
 
-def thinned(rows: Ints, most: int) -> Ints:
-    """At most about `most` of the rows, evenly spaced."""
-    return rows[:: -(-len(rows) // most) or 1]
+def deal(study: ArmStudy, count: int, seed: int) -> Folds:
+    """Folds that share out each arm, so that every model has rows of it to learn from."""
+    folds = deal_folds(len(study.y), count, seed, units=study.units, strata=study.arm)
+    return Folds(folds, count, seed)

@@ -1,13 +1,14 @@
 """Uplift and its interval for any rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from causal_engine.arrays import Floats
+from causal_engine.inference import Estimate
 from causal_engine.learning.crossfit import Rows
 from causal_engine.learning.design import Design
-from causal_engine.learning.inference import Estimate
 from causal_engine.learning.shrinkage import Shrunk
 from causal_engine.learning.threads import repeatable_algebra
 from causal_engine.uplift.contrast import Context, relative_noise
@@ -15,7 +16,11 @@ from causal_engine.uplift.nuisance import Blend, Chances
 from causal_engine.uplift.variation import Variation, surface_gaps
 
 _BLOCK_VALUES = 400_000  # rows times arms scored at once
-_UNSEEN = 5.0
+# Variation of up to about two standard errors of the average cannot be detected, so every row's
+# interval allows for that much.
+_UNSEEN = 2.0**2
+# The jackknife measures one model's variance; averaging the committee removes about a third of it.
+_AFTER_AVERAGING = 2 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,7 @@ class Scorer:
     """Everything that is needed to score rows."""
 
     design: Design
+    floor: float
     scale: float
     folds: int
     outcomes: Blend
@@ -52,14 +58,17 @@ class Scorer:
         """Score rows of the study's matrix."""
         with repeatable_algebra():
             parts = [self._score(rows) for rows in self._blocks(x)]
-        return Scored(*(np.concatenate(part) * self.scale for part in zip(*parts, strict=True)))
+        uplift, margin, outcomes = (
+            np.concatenate(p) * self.scale for p in zip(*parts, strict=True)
+        )
+        return Scored(uplift, margin, outcomes + self.floor)
 
     def chances_of(self, x: Floats) -> Floats:
         """Each row's chance of each arm."""
         with repeatable_algebra():
             return np.concatenate([self.chances.predict(rows) for rows in self._blocks(x)])
 
-    def _blocks(self, x: Floats) -> list[Rows]:
+    def _blocks(self, x: Floats) -> Iterator[Rows]:
         count = len(x) * (len(self.arms) + 1) * self.folds // _BLOCK_VALUES + 1
         return (Rows(block, self.design.matrix(block)) for block in np.array_split(x, count))
 
@@ -80,6 +89,7 @@ class Scorer:
                     )
                     members = each @ arm.variation.weights
                     uplift[:, k] += members.mean(axis=0)
-                    variance += 1.96**2 * (self.folds - 2) / 2 * members.var(axis=0)
+                    jackknife = (self.folds - 2) / 2 * members.var(axis=0)
+                    variance += 1.96**2 * _AFTER_AVERAGING * jackknife
             margin[:, k] = np.sqrt(variance)
         return uplift, margin, expected

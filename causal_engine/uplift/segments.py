@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Floats, Ints
+from causal_engine.inference import design_effect
 from causal_engine.learning.folds import deal_folds
-from causal_engine.learning.inference import design_effect
 from causal_engine.study import ArmStudy
 from causal_engine.study.arms import SMALLEST_ARM
 from causal_engine.uplift.averages import Evidence

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from causal_engine.arrays import Floats
-from causal_engine.learning.inference import Estimate
+from causal_engine.inference import Estimate
 from causal_engine.progress import Progress
 from causal_engine.uplift.auto import fit_auto
 from causal_engine.uplift.averages import Evidence
@@ -28,7 +28,7 @@ def gather_evidence(
     """Learn the outcome, which completes what the average effects need."""
     outcomes = fit_outcomes(sample, progress)
     return outcomes, Evidence(
-        sample.study, overlap, sample.folds.own(outcomes.views) * sample.scale
+        sample.study, overlap, sample.folds.own(outcomes.views) * sample.scale + sample.floor
     )
 
 

@@ -3,20 +3,25 @@
 The same models, with one arm and a yes/no target, give the chance of being treated.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from causal_engine.arrays import Floats, Ints
-from causal_engine.learning.boosting import Boosted, Trees
+from causal_engine.learning.boosting import Boosted
 from causal_engine.learning.crossfit import Rows
-from causal_engine.learning.factors import Factor, Term, TermSum, Values, catalogue_for
-from causal_engine.learning.regression import Regression
+from causal_engine.learning.factors import Catalogue, Factor, TermSum, Values, catalogue_for
+from causal_engine.learning.regression import Regression, thinned
 from causal_engine.learning.shrinkage import Link, Shrunk, fit_shrunk
 from causal_engine.learning.terms import Effort, search_terms
+from causal_engine.uplift.pace import Work
 from causal_engine.uplift.sample import Sample
 
 _MOST_INTERACTIONS = 100
+_LINK_ROWS = 5_000
+_CLEARLY = 1.02
+_SETTLED = 0.1  # the mean squared move of an index that needs no second search
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,47 +37,115 @@ class ArmLinear:
 
 
 @dataclass(frozen=True, eq=False)
+class Question:
+    """What is to be predicted, with a value for every row of the sample."""
+
+    target: Floats
+    arm: Ints
+    arms: int
+    link: Link
+    work: Work
+
+
+@dataclass(frozen=True, eq=False)
 class Surfaces:
-    """One training set's candidates."""
+    """One training set's candidates.
+
+    They are: a linear model; the same with each arm bent along the control's prediction; a formula
+    of steps, curves and products; and that formula with boosted trees for what it misses.
+    """
 
     link: Link
     linear: ArmLinear
-    centre: float
-    spread: float
-    bent: TermSum
+    score: Shrunk  # the control's linear index, standardised
+    bend: TermSum
     formula: TermSum
-    rest: ArmLinear
+    rest: ArmLinear  # many slopes, each too small to earn a term
     trees: Boosted
 
     def predict(self, rows: Rows) -> Floats:
         """Shaped (row, arm, candidate)."""
         linear = self.linear.predict(rows.columns)
         arms = linear.shape[1]
-        score = (linear[:, 0] - self.centre) / self.spread
+        bent = linear + _by_arm(self.bend, self.score.predict(rows.columns)[:, None], arms)
         formula = _by_arm(self.formula, rows.columns, arms) + self.rest.predict(rows.columns)
-        bent = linear + _by_arm(self.bent, np.column_stack([rows.columns, score]), arms)
-        trees = linear + self.trees.predict(rows.x)[:, None]
-        return self.link.mean(np.stack([linear, bent, formula, trees], axis=-1))
+        boosted = formula + self.trees.predict(rows.x)[:, None]
+        return self.link.mean(np.stack([linear, bent, formula, boosted], axis=-1))
 
 
-def learn_surfaces(
-    sample: Sample, rows: Ints, seed: int, *, target: Floats, arm: Ints, arms: int, link: Link
-) -> Surfaces:
+def learn_surfaces(sample: Sample, question: Question, rows: Ints, seed: int) -> Surfaces:
     """Fit the candidates on these rows."""
-    task, arm = sample.regression(rows, target), arm[rows]
+    link, work, arms = question.link, question.work, question.arms
+    rows = thinned(rows, work.rows)
+    task, arm = sample.regression(rows, question.target), question.arm[rows]
     own = (np.arange(len(rows)), arm)
     linear = _fit_linear(task, arm, arms, link)
     index = linear.predict(task.columns)
     local = link.linearise(task, index[own])
-    left = replace(local, target=local.target - index[own])
-    centre, spread = float(index[:, 0].mean()), float(index[:, 0].std()) + 1e-9
-    scored = np.column_stack([task.columns, (index[:, 0] - centre) / spread])
-    bent = _search(replace(left, columns=scored), arm, arms)
-    formula = _search(local, arm, arms)
-    found = _by_arm(formula, task.columns, arms)[own]
-    rest = _fit_linear(replace(local, target=local.target - found), arm, arms, Link())
-    trees = sample.boost(rows, left, Trees(), seed)
-    return Surfaces(link, linear, centre, spread, bent, formula, rest, trees)
+    spread = float(index[:, 0].std()) + 1e-9
+    score = Shrunk(
+        float(linear.intercepts[0] - index[:, 0].mean()) / spread, linear.slopes[:, 0] / spread
+    )
+    along = score.predict(task.columns)[:, None]
+    left = replace(local, columns=along, target=local.target - index[own])
+    bend = _search(left, catalogue_for(along), work.bend, arm, arms)
+    formula, local = _fit_formula(sample, question, task, local, arm)
+    left = replace(local, target=local.target - _by_arm(formula, task.columns, arms)[own])
+    rest = _fit_linear(left, arm, arms, Link())
+    left = replace(left, target=left.target - rest.predict(task.columns)[own])
+    return Surfaces(
+        link, linear, score, bend, formula, rest, sample.boost(rows, left, work.trees, seed)
+    )
+
+
+def outcome_link(sample: Sample) -> Link:
+    """Logit for yes or no; log where features clearly multiply, or noise grows with the mean."""
+    if sample.study.yes_no:
+        return Link("logit")
+    if sample.floor != 0 or sample.featureless:
+        return Link()
+    rows = thinned(np.arange(len(sample.y)), _LINK_ROWS)
+    task, arm = sample.regression(rows, sample.y), sample.study.arm[rows]
+
+    def misfit(link: Link) -> float:
+        """The likelihood's measure, for errors with tails so heavy that no few rows decide."""
+        index = _fit_linear(task, arm, sample.arms, link).predict(task.columns)
+        mean = link.mean(index[np.arange(len(rows)), arm])
+        spread = mean ** (link.power / 2)
+        error = np.mean(np.abs(task.target - mean) / spread) * np.exp(np.log(spread).mean())
+        return float(error) * (1.0 if link.name == "identity" else _CLEARLY)
+
+    highest = 2 * float(sample.y.max())
+    return min(Link(), Link("log", 0.0, highest), Link("log", 1.5, highest), key=misfit)
+
+
+def _fit_formula(
+    sample: Sample, question: Question, task: Regression, local: Regression, arm: Ints
+) -> tuple[TermSum, Regression]:
+    """Search on a linearised problem, fit the terms properly, and linearise again about them."""
+    link = question.link
+    for _ in range(2):
+        formula = _search(local, sample.catalogue, question.work.formula, arm, question.arms)
+        if link.name == "identity":
+            break
+        known = Values(_with_arms(task.columns, arm, question.arms))
+        values = known.stack(formula.terms[1:])
+        spread = values.std(axis=1) + 1e-9
+        groups = np.where(np.arange(len(values)) < question.arms - 1, -1, 0)
+        rough = formula.slopes[0] + formula.slopes[1:] @ values
+        fitted = fit_shrunk(replace(task, columns=values.T / spread), groups, link, start=rough)
+        formula = TermSum(
+            formula.terms, np.append(fitted.intercept, fitted.slopes / spread)
+        ).reined(known)
+        index = formula.slopes[0] + formula.slopes[1:] @ values
+        local = link.linearise(task, index)
+        if np.mean((index - rough) ** 2) < _SETTLED:
+            break
+    return formula, local
+
+
+def _with_arms(columns: Floats, arm: Ints, arms: int) -> Floats:
+    return np.vstack([columns.T, arm == np.arange(1, arms)[:, None]]).T
 
 
 def _fit_linear(task: Regression, arm: Ints, arms: int, link: Link) -> ArmLinear:
@@ -91,12 +164,13 @@ def _fit_linear(task: Regression, arm: Ints, arms: int, link: Link) -> ArmLinear
     return ArmLinear(fitted.intercept + marks @ levels, slopes)
 
 
-def _search(task: Regression, arm: Ints, arms: int) -> TermSum:
+def _search(
+    task: Regression, catalogue: Catalogue, passes: Sequence[Effort], arm: Ints, arms: int
+) -> TermSum:
     count = task.columns.shape[1]
-    catalogue = catalogue_for(task.columns)
     carriers = [(Factor(count + k, "above", 0.5),) for k in range(arms - 1)]
-    columns = np.vstack([task.columns.T, np.eye(arms)[1:, arm]]).T
-    return search_terms(replace(task, columns=columns), catalogue, Effort(), carriers)
+    columns = _with_arms(task.columns, arm, arms)
+    return search_terms(replace(task, columns=columns), catalogue, passes, carriers)
 
 
 def _by_arm(model: TermSum, columns: Floats, arms: int) -> Floats:
@@ -108,4 +182,4 @@ def _by_arm(model: TermSum, columns: Floats, arms: int) -> Floats:
         terms.append(tuple(factor for factor in term if factor.column < count))
         for factor in term[len(terms[-1]) :]:
             row *= np.arange(arms) == factor.column - count + 1
-    return TermSum(tuple(terms), slopes).predict(columns)
+    return replace(model, terms=tuple(terms), slopes=slopes).predict(columns)

@@ -28,5 +28,5 @@ class Variation:
 
 def surface_gaps(candidates: Floats, blended: Floats, arm: int) -> Floats:
     """The arm minus the control, by each outcome model and by their blend."""
-    gaps = candidates[..., arm, :] - candidates[..., 0, :]
+    gaps = candidates[..., arm, :-1] - candidates[..., 0, :-1]  # the trees are shared by the arms
     return np.concatenate([gaps, (blended[..., arm] - blended[..., 0])[..., None]], axis=-1)

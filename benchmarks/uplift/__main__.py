@@ -1,0 +1,26 @@
+"""Run one benchmark: `python -m benchmarks.uplift PART`."""
+
+import argparse
+
+from joblib import Memory
+
+from benchmarks.uplift import accuracy, honesty, peers, speed
+from benchmarks.uplift.simulations import FRESH, SUITE
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks.uplift")
+parts = {
+    "public": lambda: accuracy.on_public_data(ask_peer),
+    "suite": lambda: accuracy.on_simulations(SUITE, asked.runs or 3, ask_peer),
+    "fresh": lambda: accuracy.on_simulations(FRESH, asked.runs or 3, ask_peer),
+    "coverage": lambda: honesty.of_intervals(SUITE, asked.runs or 40),
+    "fresh-coverage": lambda: honesty.of_intervals(FRESH, asked.runs or 40),
+    "noise": lambda: honesty.on_noise(asked.runs or 400),
+    "real": honesty.on_real_data,
+    "speed": lambda: speed.beside_econml(asked.runs or 3),
+}
+parser.add_argument("part", choices=parts)
+parser.add_argument("--runs", type=int, help="draws of each simulation, or timings of each fit")
+parser.add_argument("--cache", help="a folder in which to keep the peers' answers between runs")
+asked = parser.parse_args()
+ask_peer = Memory(asked.cache, verbose=0).cache(peers.ask_peer)
+parts[asked.part]()

@@ -1,0 +1,58 @@
+"""Time beside EconML, with the same threads. Every timing includes scoring all fitted rows."""
+
+import time
+from functools import partial
+
+import pandas as pd
+
+from benchmarks.uplift import simulations
+from benchmarks.uplift.measures import error, fit, show
+from benchmarks.uplift.peers import arrays, causal_forest, econml_meta
+from benchmarks.uplift.public import acic
+from benchmarks.uplift.simulations import Case, Simulation
+from causal_engine.learning.threads import thread_count
+
+
+def beside_econml(runs: int) -> None:
+    x_learner = partial(econml_meta, "XLearner")
+    small = simulations.NOISE.draw(0)
+    _race(small, x_learner, intervals=True, runs=1)  # imports are not timed
+    _race(small, partial(causal_forest, on_lightgbm=True), intervals=True, runs=1)
+    results = {}
+    for rows in (100_000, 1_000_000):
+        for build in (simulations.wavy_effect, simulations.confounded_step):
+            one = Simulation(build, rows)
+            name = f"{one.name}, {rows:,} x 10, beside the X-learner"
+            results[name] = _race(one.draw(0), x_learner, intervals=False, runs=runs)
+    case = Simulation(simulations.wavy_effect, 100_000).draw(0)
+    name = "with intervals, 100,000 x 10, beside CausalForestDML on LightGBM"
+    results[name] = _race(case, partial(causal_forest, on_lightgbm=True), intervals=True, runs=1)
+    name = "with intervals, ACIC, beside CausalForestDML"
+    results[name] = _race(acic(1), causal_forest, intervals=True, runs=1)
+    show(f"Seconds and error, threads: {thread_count()}", pd.DataFrame(results).T)
+
+
+def _race(case: Case, peer, *, intervals: bool, runs: int) -> dict[str, float]:
+    y, t, x, _ = arrays(case)
+
+    def ours():
+        model = fit(case)
+        return model.uplift(), model.interval() if intervals else None
+
+    (our_time, our_effects), (their_time, their_effects) = (
+        min((_timed(work) for _ in range(runs)), key=lambda result: result[0])
+        for work in (ours, partial(peer, y, t, x, x))
+    )
+    return {
+        "auto": our_time,
+        "peer": their_time,
+        "auto / peer": our_time / their_time,
+        "auto's error": error(our_effects, case.truth),
+        "peer's error": error(their_effects, case.truth),
+    }
+
+
+def _timed(work):
+    start = time.perf_counter()
+    effects, _ = work()
+    return time.perf_counter() - start, effects

@@ -1,0 +1,62 @@
+"""How much work a fit does. It follows the number of rows, and nothing else about the data.
+
+With few rows, accuracy comes from many models and a wide search, which then cost little. With many,
+a narrower search finds the same things, and time is what the user feels.
+"""
+
+from dataclasses import dataclass
+
+from causal_engine.learning.boosting import Trees
+from causal_engine.learning.terms import Effort
+
+_LARGE = 60_000
+
+
+@dataclass(frozen=True)
+class Work:
+    """The effort that goes into one model."""
+
+    rows: int  # the most that it learns from
+    formula: tuple[Effort, ...]
+    trees: Trees
+    bend: tuple[Effort, ...] = ()
+
+
+@dataclass(frozen=True)
+class Pace:
+    """The effort for a whole fit. The number of models grows as the square of the folds."""
+
+    folds: int
+    chance_folds: int
+    chance: Work
+    outcome: Work
+    effect: Work
+
+
+def pace_for(rows: int) -> Pace:
+    """The pace for a study of this many rows."""
+    return _thorough(rows) if rows <= _LARGE else _brisk(rows)
+
+
+def _thorough(rows: int) -> Pace:
+    search = (Effort(4_000, 10, 20, 30), Effort(rows, 3, 8, 10))
+    trees = Trees(rate=0.15, rounds=200, patience=8)
+    return Pace(
+        folds=6 if rows <= 1_000 else 5 if rows <= 12_000 else 4,
+        chance_folds=4 if rows <= 3_000 else 3,
+        chance=Work(rows, (Effort(rows, 4, 8, 12),), trees),
+        outcome=Work(rows, search, trees, bend=(Effort(10_000, 3, 2, 8),)),
+        effect=Work(rows, search, Trees(leaves=4, rate=0.15, rounds=200, patience=8)),
+    )
+
+
+def _brisk(rows: int) -> Pace:
+    few, some = 2_000 + rows // 100, 10_000 + rows // 20
+    trees = Trees(rate=0.4, rounds=24 + min(rows // 20_000, 60), patience=4)
+    return Pace(
+        folds=3,
+        chance_folds=3,
+        chance=Work(some, (Effort(few, 2, 2, 6), Effort(some, 0)), trees),
+        outcome=Work(2 * some, (Effort(few, 3, 12, 14), Effort(rows, 0)), trees),
+        effect=Work(2 * some, (Effort(2 * few, 3, 12, 8), Effort(rows, 2, 2, 4)), trees),
+    )
