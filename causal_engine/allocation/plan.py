@@ -34,13 +34,21 @@ class Plan(ABC):
     is, as a fraction. `budget` is NaN where there was none.
     """
 
-    table: pd.DataFrame
     value: float
     spend: float
     gap: float
     budget: float
     objective: str
-    findings: tuple[Finding, ...]
+
+    @property
+    @abstractmethod
+    def table(self) -> pd.DataFrame:
+        """The plan itself, a row for each item or customer."""
+
+    @property
+    @abstractmethod
+    def findings(self) -> tuple[Finding, ...]:
+        """What a reader of the plan should know."""
 
     @abstractmethod
     def totals(self) -> pd.DataFrame:

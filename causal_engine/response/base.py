@@ -48,6 +48,11 @@ class ResponseCurves(ABC):
         """The item and dose of each corner if the curves are straight between corners."""
         return None
 
+    @property
+    def dose_at_slope(self) -> Callable[[Floats], Floats] | None:
+        """If all curves rise ever more slowly, by formula: the dose at which each has a slope."""
+        return None
+
     def place(self, item: object) -> int:
         """The position in `items` of the item so named, whatever its case and spaces."""
         key = label_key(item)
@@ -72,6 +77,8 @@ class ResponseCurves(ABC):
     def at(self, curve: Callable[[Floats], Floats], item: Ints, doses: Floats) -> Floats:
         """Ask `curve`, which takes a row of doses an item, for any pairs of item and dose."""
         counts = np.bincount(item, minlength=len(self.items))
+        if len(item) == len(counts) and (item[1:] > item[:-1]).all():
+            return np.array(curve(doses[:, None])[:, 0])
         order = np.argsort(item, kind="stable")
         turn = np.empty_like(item)
         turn[order] = np.arange(len(item)) - (np.cumsum(counts) - counts)[item[order]]

@@ -1,7 +1,8 @@
 """Curves typed in as a shape and its parameters."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,13 +12,21 @@ from causal_engine.findings import Finding, InputError, listing
 from causal_engine.options import spelling
 from causal_engine.response.base import ResponseCurves
 from causal_engine.response.keyed import Keyed, name_some
-from causal_engine.response.points import left_out
+from causal_engine.response.points import left_out, refusals
 from causal_engine.response.shapes import SHAPES, SPLINE, evaluate, read_knots
 from causal_engine.tables.places import brief, name_cells
 from causal_engine.tables.values import errors, labels
 
 if TYPE_CHECKING:
     from scipy.interpolate import PchipInterpolator
+
+# For the shapes with falling returns: where the form with this lambda has this slope.
+_DOSE_AT_SLOPE: dict[str, Callable[[Floats, Floats], Floats]] = {
+    "michaelis_menten": lambda slope, k: np.sqrt(k / slope) - k,
+    "exponential": lambda slope, k: -k * np.log(k * slope),
+    "logarithmic": lambda slope, k: 1 / slope - k,
+    "constant_elasticity": lambda slope, k: (slope / k) ** (1 / (k - 1)),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +39,7 @@ class FormulaCurves(ResponseCurves):
     current: Floats
     baseline: Floats
     findings: tuple[Finding, ...]
+    refused: Mapping[Hashable, Finding] = field()
     shapes: Texts
     parameters: Floats  # alpha, lambda and hill, as three rows
     origin: Floats  # the formula's value at the dose that effects are measured from
@@ -37,12 +47,32 @@ class FormulaCurves(ResponseCurves):
 
     def effect(self, doses: Floats) -> Floats:
         values = evaluate(self.shapes, doses, *self.parameters)
-        values[(doses < 0) & (self.shapes != "linear")[:, None]] = np.nan
+        if (negative := doses < 0).any():
+            values[negative & (self.shapes != "linear")[:, None]] = np.nan
         for place, spline in self.splines.items():
             # Past its knots a cubic swings wildly, so it goes straight on.
             inside = np.clip(doses[place], spline.x[0], spline.x[-1])
             values[place] = spline(inside) + spline(inside, 1) * (doses[place] - inside)
         return values - self.origin[:, None]
+
+    @cached_property
+    def dose_at_slope(self) -> Callable[[Floats], Floats] | None:
+        alpha, lambda_, hill = self.parameters
+        shapes = np.where((self.shapes == "hill") & (hill == 1), "michaelis_menten", self.shapes)
+        kinds = [(np.flatnonzero(shapes == name), rule) for name, rule in _DOSE_AT_SLOPE.items()]
+        kinds = [(rows, rule) for rows, rule in kinds if rows.size]
+        bending = (lambda_ > 0) & ((shapes != "constant_elasticity") | (lambda_ < 1))
+        if sum(rows.size for rows, _ in kinds) < len(shapes) or not (bending & (alpha > 0)).all():
+            return None
+
+        def doses(slopes: Floats) -> Floats:
+            found = np.empty(len(slopes))
+            with np.errstate(over="ignore", divide="ignore"):
+                for rows, rule in kinds:
+                    found[rows] = rule((slopes / alpha)[rows], lambda_[rows])
+            return found
+
+        return doses
 
     def band(self, doses: Floats) -> None:
         return None
@@ -78,6 +108,7 @@ def read_formulas(table: Keyed) -> FormulaCurves:
         current=table.figures("current")[kept],
         baseline=table.figures("baseline")[kept],
         findings=left_out(table.names, ~kept),
+        refused=refusals(table.names, ~kept),
         shapes=shapes[kept],
         parameters=parameters[:, kept],
         origin=np.zeros(kept.sum()),

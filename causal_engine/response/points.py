@@ -1,16 +1,17 @@
 """Curves typed in as points, with straight lines between them."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from causal_engine.arrays import Floats, Ints
+from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.findings import Finding, InputError
 from causal_engine.response.base import ResponseCurves
 from causal_engine.response.keyed import Keyed, figures, name_some
 from causal_engine.tables.headers import fold
+from causal_engine.tables.places import brief
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,7 @@ class PointCurves(ResponseCurves):
     current: Floats
     baseline: Floats
     findings: tuple[Finding, ...]
+    refused: Mapping[Hashable, Finding] = field()
     item: Ints
     dose: Floats
     effects: Floats
@@ -92,6 +94,7 @@ def read_points(table: Keyed) -> PointCurves:
         current=np.fmax.reduceat(table.figures("current")[rows], first),
         baseline=np.fmax.reduceat(outcome[rows] - height + shift, first),
         findings=left_out(table.names, listed == 0),
+        refused=refusals(table.names, listed == 0),
         item=item,
         dose=dose,
         effects=height - shift,
@@ -100,7 +103,7 @@ def read_points(table: Keyed) -> PointCurves:
     )
 
 
-def left_out(names: tuple[Hashable, ...], blank: np.ndarray) -> tuple[Finding, ...]:
+def left_out(names: tuple[Hashable, ...], blank: Bools) -> tuple[Finding, ...]:
     """The finding for items that a table lists without a curve."""
     if not blank.any():
         return ()
@@ -112,6 +115,16 @@ def left_out(names: tuple[Hashable, ...], blank: np.ndarray) -> tuple[Finding, .
             "Keep what they cost out of the budget.",
         ),
     )
+
+
+def refusals(names: tuple[Hashable, ...], blank: Bools) -> dict[Hashable, Finding]:
+    """What to say when asked about an item that a table lists without a curve."""
+    return {
+        name: Finding(
+            "error", "item", f"'{brief(name)}' is listed without a curve.", "See its note."
+        )
+        for name in (names[place] for place in np.flatnonzero(blank))
+    }
 
 
 def _distinct_rows(table: Keyed, dose: Floats, height: Floats) -> Ints:

@@ -7,13 +7,12 @@ import numpy as np
 from causal_engine.allocation.doses.optimum import Optimum, best_doses, least_spend
 from causal_engine.allocation.doses.problem import Problem
 from causal_engine.allocation.doses.ranges import read_ranges
-from causal_engine.allocation.doses.remarks import remarks
 from causal_engine.allocation.doses.result import DosePlan
-from causal_engine.allocation.doses.table import plan_table
+from causal_engine.allocation.doses.table import appraisal
 from causal_engine.allocation.doses.terms import read_terms
 from causal_engine.allocation.doses.worth import read_worth
-from causal_engine.allocation.plan import money, read_budget, unproven
-from causal_engine.findings import Finding, InputError
+from causal_engine.allocation.plan import money, read_budget
+from causal_engine.findings import InputError
 from causal_engine.options import choose
 from causal_engine.response import read_curves
 from causal_engine.response.keyed import figure
@@ -75,30 +74,9 @@ def allocate(
         best = least_spend(problem, aim, _reaching(problem, aim, most))
     else:
         best = best_doses(problem, amount if exactly else -np.inf, most)
-    used_up = best.spend >= most * (1 - 1e-7) or (
-        best.price != 0 and not problem.ranges.smooth.any()
-    )
-    table = plan_table(problem, best, "target" if targeted else "budget" if used_up else "")
-    findings = [
-        *(finding for finding in curves.findings if finding.severity != "note"),
-        *terms.findings,
-        *_stopping_rule(problem, most, targeted),
-        *remarks(problem, table, np.nan if targeted else amount),
-        *unproven(best.gap),
-    ]
-    total = float(table["value"].to_numpy().sum())
+    total = float(appraisal(problem, best.doses)["value"].sum()) if cautious else best.value
     return DosePlan(
-        table,
-        total,
-        best.spend,
-        best.gap,
-        amount,
-        worth.objective,
-        tuple(findings),
-        problem,
-        best,
-        exactly,
-        targeted,
+        total, best.spend, best.gap, amount, worth.objective, problem, best, exactly, targeted
     )
 
 
@@ -133,16 +111,3 @@ def _reaching(problem: Problem, target: float, most: float) -> Optimum:
             "target",
         )
     return best
-
-
-def _stopping_rule(problem: Problem, most: float, targeted: bool) -> list[Finding]:
-    if np.isfinite(most) or targeted or problem.worth.dose_is != "spend":
-        return []
-    return [
-        Finding(
-            "note",
-            "budget",
-            "With no budget, each item's spend stops where it no longer earns itself back.",
-            "Check that value is the money that a unit of outcome brings.",
-        )
-    ]

@@ -11,7 +11,7 @@ from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.findings import InputError
 from causal_engine.response.keyed import name_some
 
-_CELLS = 32
+_CELLS = 24
 _MOST_RUNGS = 200_000  # finer steps than these can list start as lines, and are split as needed
 
 
@@ -102,7 +102,11 @@ def first_grid(problem: Problem, most: float) -> Grid:
     item = problem.order[place]
     share = turn / np.maximum(cells[item], 1)
     items, doses = [item], [ranges.snap(item, low[item] * (1 - share) + high[item] * share)]
-    if corners:
+    if not corners:
+        item, dose = _foot(problem, high, most, listed)
+        items.append(item)
+        doses.append(ranges.snap(item, dose))
+    else:
         item, dose = corners
         dust = 1e-9 * (high - low)[item]
         inside = (dose > low[item] + dust) & (dose < high[item] - dust) & (counts > 0)[item]
@@ -121,6 +125,19 @@ def grid_around(problem: Problem, doses: Floats, reach: Floats) -> Grid:
     item = np.repeat(problem.order, 17)
     near = doses[item] + reach[item] * np.tile(np.linspace(-1, 1, 17), len(doses))
     return _grid_of(problem, item, problem.ranges.snap(item, near))
+
+
+def _foot(problem: Problem, high: Floats, most: float, listed: Bools) -> tuple[Ints, Floats]:
+    """Ever smaller doses within the first cell, where an even share of the budget lies in it."""
+    low = problem.ranges.low
+    cell = (high - low) / _CELLS
+    smallest = (most - low.sum()) / len(low) / 4
+    if problem.worth.dose_is != "spend" or not 0 < smallest < np.inf:
+        return problem.order[:0], low[:0]
+    counts = np.log(np.maximum(cell / smallest, 1)) / np.log(1.5)
+    counts[listed] = counts[list(problem.ranges.ladders)] = 0
+    item, turn = _spread(counts.astype(np.intp))
+    return item, low[item] + cell[item] / 1.5 ** (turn + 1)
 
 
 def _grid_of(problem: Problem, item: Ints, dose: Floats) -> Grid:

@@ -10,6 +10,7 @@ import numpy as np
 
 from causal_engine.allocation.doses.conflicts import no_fit, refuse_conflicts
 from causal_engine.allocation.doses.grid import Grid, first_grid, grid_around, straight
+from causal_engine.allocation.doses.levelling import level
 from causal_engine.allocation.doses.problem import Problem
 from causal_engine.allocation.solver import (
     Choice,
@@ -24,7 +25,7 @@ from causal_engine.allocation.solver import (
 from causal_engine.arrays import Floats
 from causal_engine.findings import InputError
 
-TOLERANCE = 2e-5
+TOLERANCE = 5e-5
 _GROUP_TOLERANCE = 2e-4
 _EXACT = 1e-6  # for separate points, where a near miss is a visibly different plan
 _MOST_SPLITS = 24
@@ -49,6 +50,15 @@ def best_doses(
     """The doses of most value whose spend lies between `least` and `most`."""
     refuse_conflicts(problem, least, most)
     purse = problem.purse(least, most)
+    if levelled := level(problem, least, most):
+        doses = _better_of(problem, purse, levelled[0], problem.terms["current"])
+        value = float(problem.measure(problem.everyone, doses)[1].sum())
+        return Optimum(doses, min(float(doses.sum()), most), value, value, 0.0, levelled[1])
+    return _search(problem, purse, tolerance)
+
+
+def _search(problem: Problem, purse: Purse, tolerance: float) -> Optimum:
+    least, most = purse.least, purse.most
     grid = first_grid(problem, most)
     searching = max(tolerance / 2, _GROUP_TOLERANCE if problem.terms.groups else 0)
     searching = searching if grid.joined.any() else _EXACT * tolerance / TOLERANCE
@@ -127,7 +137,10 @@ def _sharpen(grid: Grid, purse: Purse, tolerance: float, reach: float) -> tuple[
             break
         near = root.loss <= reach + 2 * grid.lift
         near[root.point] = True
-        cells = (near | np.roll(near, -1)) & (grid.excess > allowed / len(root.point))
+        # Half of what is allowed is shared equally among the items, and half by their spend.
+        spent = root.read(abs(grid.spend)).sum() or np.inf
+        share = (1 / len(root.point) + np.minimum(abs(grid.spend) / spent, 1)) / 2
+        cells = (near | np.roll(near, -1)) & (grid.excess > allowed * share)
         if not cells.any():
             break
         grid = grid.split(cells, 4 if reach else 8)
@@ -157,7 +170,7 @@ def _polish(grid: Grid, choice: Choice, purse: Purse, price: float) -> tuple[Flo
 
 def _better_of(problem: Problem, purse: Purse, doses: Floats, today: Floats) -> Floats:
     """Today's doses, if they are within the limits and no plan beats them."""
-    if not problem.ranges.allow(today).all():
+    if np.isnan(today).any() or not problem.ranges.allow(today).all():
         return doses
     (spends, values), (spends_today, values_today) = (
         problem.measure(problem.everyone, x) for x in (doses, today)

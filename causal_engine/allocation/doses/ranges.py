@@ -1,6 +1,8 @@
 """The doses open to each item, and which limit sets each end."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,7 +28,7 @@ class Ranges:
     step: Floats  # NaN for none
     ladders: dict[int, Floats]
 
-    @property
+    @cached_property
     def smooth(self) -> Bools:
         """Which items take any dose in their range."""
         smooth = np.isnan(self.step)
@@ -35,9 +37,10 @@ class Ranges:
 
     def snap(self, item: Ints, dose: Floats) -> Floats:
         """The nearest dose that the item's range and step allow."""
-        low, step = self.low[item], self.step[item]
-        stepped = _tidy(low + np.rint((dose - low) / step) * step, step)
-        return np.clip(np.where(np.isnan(step), dose, stepped), low, self.high[item])
+        low = self.low[item]
+        if not self.smooth.all():
+            dose = _on_steps(dose, low, self.step[item], np.rint)
+        return np.clip(dose, low, self.high[item])
 
     def allow(self, doses: Floats) -> Bools:
         """Whether each item may have its dose."""
@@ -66,12 +69,8 @@ def read_ranges(curves: ResponseCurves, terms: Terms, worth: Worth) -> Ranges:
     step = np.where(free, terms["step"], np.nan)
     step[list(terms.ladders)] = np.nan
     origin = np.nan_to_num(terms["min"])
-    first = np.where(
-        np.isnan(step), low, _tidy(origin + np.ceil((low - origin) / step - 1e-9) * step, step)
-    )
-    last = np.where(
-        np.isnan(step), high, _tidy(origin + np.floor((high - origin) / step + 1e-9) * step, step)
-    )
+    first = _on_steps(low, origin, step, lambda steps: np.ceil(steps - 1e-9))
+    last = _on_steps(high, origin, step, lambda steps: np.floor(steps + 1e-9))
     ladders = {}
     for item, rungs in terms.ladders.items():
         if free[item]:
@@ -95,11 +94,19 @@ def read_ranges(curves: ResponseCurves, terms: Terms, worth: Worth) -> Ranges:
     return Ranges(first, last, low_by, high_by, step, ladders)
 
 
-def _tidy(doses: Floats, step: Floats) -> Floats:
-    """Three steps of 0.1 are 0.3, to the last digit."""
-    scale = 10.0 ** np.clip(6 - np.floor(np.log10(step)), 0, 15)
-    short = np.rint(doses * scale) / scale
-    return np.where(np.isclose(short, doses, rtol=1e-14, atol=0), short, doses)
+def _on_steps(
+    doses: Floats, origin: Floats, step: Floats, whole: Callable[[Floats], Floats]
+) -> Floats:
+    """The doses that have a step, moved to a `whole` number of steps from their origin."""
+    doses, stepped = doses.copy(), np.flatnonzero(~np.isnan(step))
+    if stepped.size:
+        origin, step = origin[stepped], step[stepped]
+        moved = origin + whole((doses[stepped] - origin) / step) * step
+        # Three steps of 0.1 are 0.3, to the last digit.
+        scale = 10.0 ** np.clip(6 - np.floor(np.log10(step)), 0, 15)
+        short = np.rint(moved * scale) / scale
+        doses[stepped] = np.where(np.isclose(short, moved, rtol=1e-14, atol=0), short, moved)
+    return doses
 
 
 def _candidates(

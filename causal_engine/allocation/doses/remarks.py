@@ -16,7 +16,17 @@ from causal_engine.response.keyed import name_some
 _NEARLY_STRAIGHT = 0.1  # the most that such a curve leaves its chord, as a share of its rise
 
 
-def remarks(problem: Problem, table: pd.DataFrame, budget: float) -> Iterator[Finding]:
+def remarks(
+    problem: Problem, table: pd.DataFrame, budget: float, targeted: bool
+) -> Iterator[Finding]:
+    if np.isnan(budget) and not targeted and problem.worth.dose_is == "spend":
+        yield Finding(
+            "note",
+            "budget",
+            "With no budget, each item's spend stops where it no longer earns itself back.",
+            "Check that value is the money that a unit of outcome brings.",
+        )
+    budget = np.nan if targeted else budget
     doses, limit = table["dose"].to_numpy(), table["limit"].to_numpy()
     items = problem.curves.items
     if (outside := ~table["observed"].to_numpy()).any():

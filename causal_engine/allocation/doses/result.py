@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ import pandas as pd
 from causal_engine.allocation.doses.doubt import Doubt, doubts
 from causal_engine.allocation.doses.optimum import Optimum, best_doses
 from causal_engine.allocation.doses.problem import Problem
-from causal_engine.allocation.doses.table import appraisal, item_index
-from causal_engine.allocation.plan import Plan, Total
+from causal_engine.allocation.doses.remarks import remarks
+from causal_engine.allocation.doses.table import appraisal, item_index, plan_table
+from causal_engine.allocation.plan import Plan, Total, unproven
 from causal_engine.arrays import Floats
-from causal_engine.findings import InputError
+from causal_engine.findings import Finding, InputError
 from causal_engine.response.keyed import figures
 
 _FRONTIER_TOLERANCE = 1e-4
@@ -30,6 +32,23 @@ class DosePlan(Plan):
     _best: Optimum = field(repr=False)
     _exactly: bool = field(repr=False)
     _targeted: bool = field(repr=False)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        stepped = self._best.price != 0 and not self._problem.ranges.smooth.any()
+        used_up = self.spend >= self.budget * (1 - 1e-7) or (stepped and self.budget > 0)
+        held_by = "target" if self._targeted else "budget" if used_up else ""
+        return plan_table(self._problem, self._best, held_by)
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        problem = self._problem
+        return (
+            *(finding for finding in problem.curves.findings if finding.severity != "note"),
+            *problem.terms.findings,
+            *remarks(problem, self.table, self.budget, self._targeted),
+            *unproven(self.gap),
+        )
 
     def appraise(self, doses: Any) -> pd.DataFrame:
         """Spend, effect, outcome and value at other doses, by item. The rest keep the plan's."""

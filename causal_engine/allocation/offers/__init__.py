@@ -1,19 +1,17 @@
 """Plans by customer: who gets which offer."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from causal_engine.allocation.offers.campaign import NOBODY, Campaign, Mailing
+from causal_engine.allocation.offers.campaign import Campaign
 from causal_engine.allocation.offers.gains import Gains, read_gains
 from causal_engine.allocation.offers.judging import Judge
 from causal_engine.allocation.offers.result import OfferPlan
 from causal_engine.allocation.offers.terms import by_customer, by_offer, excluded_rows
-from causal_engine.allocation.plan import money, read_budget, unproven
+from causal_engine.allocation.plan import read_budget
 from causal_engine.arrays import Bools, Floats
-from causal_engine.findings import Finding, InputError
+from causal_engine.findings import InputError
 from causal_engine.options import choose
 from causal_engine.response.keyed import name_some
 from causal_engine.tables.places import name_cells
@@ -38,6 +36,7 @@ def assign(
     for each contact and `redemption` for each use of an offer. `value` is the money for a unit of
     outcome, negative where less is better. From a model, the plan's value is held out.
 
+    >>> import pandas as pd
     >>> gains = pd.DataFrame({"Coupon": [3.0, 0.5, 2.0], "Call": [9.0, 1.0, 2.5]})
     >>> plan = assign(gains, {"Coupon": 1, "Call": 4}, budget=5)
     >>> plan.table["offer"].tolist(), plan.value
@@ -64,16 +63,10 @@ def assign(
     )
     mailing = campaign.best(np.inf if np.isnan(amount) else amount)
     judge = Judge(campaign)
-    findings = [*_remarks(campaign, mailing, excluded, amount), *unproven(mailing.gap)]
     total = mailing.predicted
     if read.scores is not None:
-        chances = judge.chances(mailing)
-        total = judge.value("value", chances).value
-        findings[:0] = judge.verdicts(chances, amount)
-    table = _table(campaign, mailing, excluded)
-    return OfferPlan(
-        table, total, mailing.spend, mailing.gap, amount, objective, tuple(findings), judge, mailing
-    )
+        total = judge.value("value", judge.chances(mailing)).value
+    return OfferPlan(total, mailing.spend, mailing.gap, amount, objective, judge, mailing, excluded)
 
 
 def _lower_is_better(goal: str | None, gains: Gains) -> bool:
@@ -134,57 +127,3 @@ def _caps(caps: Any, gains: Gains) -> Floats:
     if len(table) > 1 or ((table > 0) & (table < 1)).any():
         raise InputError("A cap is a count of customers.", "Give one whole number for each offer.")
     return np.where(np.isnan(table[0]), np.inf, np.floor(table[0] + 1e-9))
-
-
-def _table(campaign: Campaign, mailing: Mailing, excluded: Bools) -> pd.DataFrame:
-    pays = (campaign.open & (campaign.worth > 0)).any(axis=1)
-    reasons = {
-        "": mailing.offer != NOBODY,
-        "Excluded.": excluded,
-        "No uplift is known.": ~campaign.open.any(axis=1),
-        "No offer pays.": ~pays,
-        "Others come first, within the budget and caps.": pays,
-    }
-    notes = np.array(list(reasons), dtype=object)[np.argmax(list(reasons.values()), axis=0)]
-    offers = np.array([*campaign.gains.offers, None], dtype=object)[mailing.offer]
-    index = campaign.gains.frame.index
-    columns = {
-        "offer": pd.Series(offers, index=index, dtype=object),
-        "uplift": mailing.of(campaign.gains.uplift),
-        "cost": mailing.of(campaign.cost),
-        "value": mailing.of(campaign.worth),
-        "note": pd.Series(notes, index=index, dtype=object),
-    }
-    return pd.DataFrame(columns, index=index)
-
-
-def _remarks(
-    campaign: Campaign, mailing: Mailing, excluded: Bools, budget: float
-) -> Iterator[Finding]:
-    gains = campaign.gains
-    if (unknown := ~campaign.open.any(axis=1) & ~excluded).any():
-        rows = name_cells(gains.frame.iloc[:, 0], unknown)
-        yield Finding("note", "gains", f"No uplift is known for {rows}, so they get no offer.")
-    if gains.estimated and gains.scores is None:
-        yield Finding(
-            "warning",
-            "value",
-            "The value is the model's prediction for the customers it likes best, so it flatters.",
-            "For a held-out value, plan on the fitted rows with their score: columns.",
-        )
-    counts = np.bincount(mailing.offer + 1, minlength=len(gains.offers) + 1)[1:]
-    if (full := counts >= campaign.caps).any():
-        yield Finding("note", "caps", f"The cap of {name_some(gains.offers, full)} is reached.")
-    if not (campaign.open & (campaign.worth > 0)).any():
-        yield Finding(
-            "warning",
-            "value",
-            "No offer earns more than it costs, so nobody is contacted.",
-            "Check that value is the money for a unit of outcome, negative if less is better.",
-        )
-    elif budget - mailing.spend > 1e-9 * budget:
-        why = "it buys no further offer that pays" if mailing.price else "no further offer pays"
-        within = ", within the caps" if full.any() else ""
-        yield Finding(
-            "note", "budget", f"{money(budget - mailing.spend)} is left unspent: {why}{within}."
-        )

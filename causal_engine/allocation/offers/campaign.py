@@ -21,7 +21,7 @@ from causal_engine.allocation.solver import (
 )
 from causal_engine.arrays import Bools, Floats, Ints
 
-TOLERANCE = 2e-6
+TOLERANCE = 5e-6
 NOBODY = -1
 
 
@@ -97,10 +97,12 @@ class Campaign:
         pays = self.open & (self.worth > 0) & (self.caps >= 1)
         rows = np.flatnonzero(pays.any(axis=1))
         # Ties would otherwise go to the top of the sheet, which may be sorted by outcome.
-        rows = rows[np.argsort(self.digest[rows], kind="stable")]
-        by_cost = np.argsort(self.cost[rows], axis=1, kind="stable")
-        offers = np.column_stack([np.full(len(rows), NOBODY), by_cost])
-        item, place = np.nonzero((offers == NOBODY) | pays[rows[:, None], offers])
-        row, offer = rows[item], offers[item, place]
-        cost, value = (np.where(place > 0, x[row, offer], 0) for x in (self.cost, self.worth))
-        return Menu(item, cost, value, np.zeros(len(item), dtype=bool)), row, offer
+        rows = rows[np.argsort(self.digest[rows])]
+        table = np.zeros((len(pays), 2, pays.shape[1] + 1))
+        table[:, 0, 1:], table[:, 1, 1:] = self.cost, np.where(pays, self.worth, 0)
+        cost, value = table.take(rows, axis=0).transpose(1, 0, 2)
+        by_cost = np.argsort(cost, axis=1, kind="stable")
+        item, place = np.nonzero((by_cost == 0) | (np.take_along_axis(value, by_cost, axis=1) > 0))
+        column = by_cost[item, place]
+        menu = Menu(item, cost[item, column], value[item, column], np.zeros(len(item), dtype=bool))
+        return menu, rows[item], column - 1

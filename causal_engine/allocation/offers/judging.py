@@ -11,7 +11,7 @@ from causal_engine.allocation.offers.campaign import Campaign, Mailing
 from causal_engine.allocation.plan import Total, money
 from causal_engine.arrays import Floats
 from causal_engine.findings import Finding
-from causal_engine.learning.inference import from_influence
+from causal_engine.inference import from_influence
 from causal_engine.tables.places import brief
 
 
@@ -58,9 +58,9 @@ class Judge:
         yield self.value("random list", random, "The same spend on each offer, at random.")
         yield self.value("against random list", chances - random, "What the targeting adds.")
 
-    def verdicts(self, chances: Floats, budget: float) -> Iterator[Finding]:
+    def verdicts(self, mailing: Mailing, budget: float) -> Iterator[Finding]:
         """Say where held-out rows do not bear the plan out."""
-        if self._surprise is None or not chances.any():
+        if self._surprise is None or not (chances := self.chances(mailing)).any():
             return
         if not (own := self.value("value", chances)).low > 0:
             message = f"On held-out rows the plan is not clearly better than contacting nobody {_range(own)}."

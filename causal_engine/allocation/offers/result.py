@@ -1,13 +1,17 @@
 """A plan by customer, with the figures that are worked out when asked for."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from causal_engine.allocation.offers.campaign import NOBODY, Mailing
 from causal_engine.allocation.offers.judging import Judge
-from causal_engine.allocation.plan import Plan, Total
+from causal_engine.allocation.offers.table import plan_table, remarks
+from causal_engine.allocation.plan import Plan, Total, unproven
+from causal_engine.arrays import Bools
+from causal_engine.findings import Finding
 
 _FRONTIER_TOLERANCE = 1e-4
 HELD_OUT = "On held-out rows, against contacting nobody."
@@ -20,6 +24,19 @@ class OfferPlan(Plan):
 
     _judge: Judge = field(repr=False)
     _mailing: Mailing = field(repr=False)
+    _excluded: Bools = field(repr=False)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return plan_table(self._judge.campaign, self._mailing, self._excluded)
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        return (
+            *self._judge.verdicts(self._mailing, self.budget),
+            *remarks(self._judge.campaign, self._mailing, self._excluded, self.budget),
+            *unproven(self.gap),
+        )
 
     def totals(self) -> pd.DataFrame:
         judge, mailing = self._judge, self._mailing

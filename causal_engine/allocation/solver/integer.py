@@ -7,8 +7,9 @@ import numpy as np
 from causal_engine.allocation.solver.menu import Choice, Menu, Purse, Solution
 from causal_engine.arrays import Bools, Floats, Ints
 
-_DOUBTS = (48, 400, 2_000)  # how many points are opened, in turn, until the gap is closed
-_NODES = 2_000
+_DOUBTS = (40, 200, 1_000)  # how many points are opened, in turn, until the gap is closed
+_NODES = 1_000
+_NOT_WORTH_MORE = 2e-5  # a gap for which the larger searches are too slow
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,8 @@ def settle(
         choice, bound = _solve_open(menu, purse, guide, twin, opened, slack, quotas)
         beyond = guide.bound - guide.loss[ranked[count:]].min(initial=np.inf)
         best = best.improved(choice, menu).bounded(max(bound, beyond))
-        if best.bound - best.value <= slack or len(others) <= count:
+        close = max(slack, _NOT_WORTH_MORE * abs(best.bound) * (len(others) > _DOUBTS[1]))
+        if best.bound - best.value <= close or len(others) <= count:
             break
     return best
 

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Bools, Floats, Ints
+
+_GRAINS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,14 @@ class Menu:
     def ends(self) -> Ints:
         """Each item's last point."""
         return np.append(self.starts[1:], len(self.item)) - 1
+
+    @cached_property
+    def grain(self) -> float:
+        """The largest amount, down to a hundredth of a cent, of which every cost is a multiple."""
+        if self.joined.any() or not _whole(self.cost[:64] * _GRAINS):
+            return 0.0
+        grains = pd.unique(self.cost) * _GRAINS
+        return np.gcd.reduce(np.rint(grains).astype(np.int64)) / _GRAINS if _whole(grains) else 0.0
 
     def part(self, points: Ints) -> "Menu":
         """Just these points, with their items numbered afresh."""
@@ -68,6 +79,20 @@ class Purse:
             if ((spent < floors - dust) | (spent > caps + dust)).any():
                 return False
         return bool(self.least - dust <= costs.sum() <= self.most + dust)
+
+    def in_multiples(self, grain: float) -> "Purse":
+        """Without the odd amounts that costs in multiples of `grain` can never use."""
+
+        def down(limit: Any) -> Any:
+            return (
+                np.floor(limit / grain + 1e-9 + 1e-12 * np.minimum(abs(limit / grain), 1e11))
+                * grain
+            )
+
+        rest = replace(self, least=-down(-self.least), most=down(self.most))
+        if groups := self.groups():
+            return replace(rest, floors=-down(-groups[1]), caps=down(groups[2]))
+        return rest
 
     def left_for(self, free: Bools, costs: Floats) -> "Purse":
         """What remains for the `free` items once the others have been paid their `costs`."""
@@ -114,6 +139,11 @@ class Solution:
 
 IMPOSSIBLE = Solution(None, -np.inf, -np.inf)
 UNSOLVED = Solution(None, -np.inf, np.inf)
+
+
+def _whole(values: Floats) -> bool:
+    near = np.isclose(values, np.rint(values), rtol=1e-14, atol=0)
+    return bool((near & (abs(values) < 1e13)).all())
 
 
 def gap_between(value: float, bound: float) -> float:

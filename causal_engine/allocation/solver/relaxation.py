@@ -97,17 +97,20 @@ def climb(menu: Menu) -> Steps:
     start, end = points[:-1][~begins[1:]], points[1:][~begins[1:]]
     cost = menu.cost[end] - menu.cost[start]
     slope = (menu.value[end] - menu.value[start]) / cost
-    order = np.argsort(-slope, kind="stable")
+    # The tree counts on identical items coming in order; a long list is sorted the faster way.
+    order = np.argsort(-slope, kind="stable" if menu.joined.any() else None)
     return Steps(menu, points[begins], start[order], end[order], cost[order], slope[order])
 
 
 def relax(steps: Steps, purse: Purse) -> Relaxed | None:
     """Spend the purse on the steps in order; None if its limits cannot be met."""
+    if steps.menu.grain:
+        purse = purse.in_multiples(steps.menu.grain)
     base = steps.menu.cost[steps.base]
     sizes = np.array([purse.least, purse.most, abs(base).sum()])
     dust = 1e-11 * min(abs(sizes[np.isfinite(sizes)]).max(), sizes[2] + steps.cost.sum())
     room = _group_room(steps, purse, base, dust)
-    if room is None:
+    if room is None or purse.least > purse.most + dust:
         return None
     forced, free = room
     committed, reach = base.sum() + forced.sum(), np.cumsum(free)
@@ -142,7 +145,7 @@ def _group_room(
     of_step = group[steps.item]
     paid, sizes = np.bincount(group, base, len(caps)), np.bincount(of_step, steps.cost, len(caps))
     dust = dust + 1e-11 * abs(paid + sizes)
-    if ((paid > caps + dust) | (paid + sizes < floors - dust) | (floors > caps)).any():
+    if ((paid > caps + dust) | (paid + sizes < floors - dust) | (floors > caps + dust)).any():
         return None
     order = np.argsort(of_step, kind="stable")
     reach = np.empty(len(order))

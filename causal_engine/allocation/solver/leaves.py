@@ -1,0 +1,94 @@
+"""Sets of choices, each with a bound that holds for any budget."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from causal_engine.allocation.solver.menu import Menu, Purse
+from causal_engine.allocation.solver.relaxation import Relaxed, Steps, climb, relax
+from causal_engine.arrays import Floats
+
+_MOST_TOLLS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Leaf:
+    """The choices from `menu` in which between `fewest` and `most` items are switched on.
+
+    The count is relaxed like the budget: each item that is on pays a toll, and the tolls of as many
+    as may be on are refunded. Any toll gives a bound, and `tune` looks for the lowest.
+    """
+
+    menu: Menu
+    points: np.ndarray  # where the menu's points lie in the whole tree's
+    on: Floats  # for each point, 1 or 0
+    fewest: float = -np.inf
+    most: float = np.inf
+    toll: float = 0.0
+
+    @cached_property
+    def steps(self) -> Steps:
+        if not self.toll:
+            return climb(self.menu)
+        refund = (self.menu.item == 0) * (self.most if self.toll > 0 else self.fewest)
+        return climb(replace(self.menu, value=self.menu.value - self.toll * (self.on - refund)))
+
+    def curve(self, least: float, most: float) -> tuple[Floats, Floats]:
+        """The corners of the bound on value against spend, between two spends."""
+        steps, menu = self.steps, self.steps.menu
+        cost = menu.cost[steps.base].sum() + np.append(0, np.cumsum(steps.cost))
+        value = menu.value[steps.base].sum() + np.append(0, np.cumsum(steps.cost * steps.slope))
+        dust = 1e-11 * abs(cost).max()
+        if cost[0] > most + dust or cost[-1] < least - dust:
+            return cost[:0], value[:0]
+        corners = np.unique(np.clip(cost, least, most))
+        return corners, np.interp(corners, cost, value)
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A leaf's relaxed optimum at its toll."""
+
+    leaf: Leaf
+    relaxed: Relaxed
+
+    @cached_property
+    def on(self) -> Floats:
+        """How far each item is switched on."""
+        return self.relaxed.read(self.leaf.on)
+
+    def spare(self, side: int) -> float:
+        """How fast the bound rises with the toll, upward (`side` 1) or downward (-1)."""
+        leaf = self.leaf
+        upper = leaf.toll > 0 or (leaf.toll == 0 and side > 0)
+        return side * float((leaf.most if upper else leaf.fewest) - self.on.sum())
+
+
+def tune(start: Trial, purse: Purse, enough: float, slack: float) -> list[Trial]:
+    """Trials at other tolls, until the bound is down to `enough` or within `slack` of its lowest.
+
+    The bound is convex in the toll, so the next trial is where the last two tangents meet.
+    """
+    side = 1 if start.spare(1) < -1e-9 else -1
+    trials, short, beyond = [start], start, None
+    leap = np.ptp(start.leaf.menu.value) / 8
+    while len(trials) <= _MOST_TOLLS and short.spare(side) < -1e-9:
+        floor, toll = -np.inf, short.leaf.toll + side * leap
+        if beyond:
+            fall, rise = short.spare(side), -beyond.spare(-side)
+            apart = abs(beyond.leaf.toll - short.leaf.toll)
+            move = (short.relaxed.bound - beyond.relaxed.bound + rise * apart) / (rise - fall)
+            floor, toll = short.relaxed.bound + fall * move, short.leaf.toll + side * move
+        if min(trial.relaxed.bound for trial in trials) <= max(enough, floor + slack):
+            break
+        # The bound has a corner at a toll of zero, where the refund changes.
+        leaf = replace(start.leaf, toll=0.0 if toll * short.leaf.toll < 0 else toll)
+        if not (relaxed := relax(leaf.steps, purse)):
+            break
+        trials.append(trial := Trial(leaf, relaxed))
+        if trial.spare(-side) < -1e-9:
+            beyond = trial
+        else:
+            short, leap = trial, 4 * leap
+    return trials
