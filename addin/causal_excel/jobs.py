@@ -54,7 +54,7 @@ def new(
     values: Mapping[str, object] | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
-    **reading: str | None,
+    **reading: Any,
 ) -> list[str]:
     """Set a template up around a file, or without one write the sample with its results.
 
@@ -85,7 +85,12 @@ def new(
 
 
 def run(
-    workbook: str | Path, out: str | Path, *, overwrite: bool = False, progress: Progress = silent
+    workbook: str | Path,
+    out: str | Path,
+    *,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **reading: Any,
 ) -> list[str]:
     """Run a workbook's Setup into a new workbook. Returns the decision and where it is."""
     _refuse_target(out, [workbook])
@@ -104,7 +109,7 @@ def run(
         def read(name: str, wanted: tuple[str, ...]) -> pd.DataFrame | None:
             if name in sheets:
                 return reader(sheets)(name, wanted)
-            return read_table(workbook, name, wanted=wanted)
+            return read_table(workbook, name, wanted=wanted, **reading)
 
         inputs = writer.prepare(settings, mistakes, read)
         lines = writer.write_run(draft, inputs, portion(progress, 0.05, 1))

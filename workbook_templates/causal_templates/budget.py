@@ -8,16 +8,17 @@ import pandas as pd
 from causal_engine.allocation.doses.result import DosePlan
 from causal_engine.findings import InputError
 from causal_engine.progress import Progress
-from causal_templates.decisions import allocate_options
+from causal_templates.decisions import allocate_options, figure
 from causal_templates.doses import FEW, DoseResults, fit, plan_with
 from causal_templates.inputs import Inputs
+from causal_templates.sheets.blocks import Column, name_width
 from causal_templates.sheets.book import Book
 from causal_templates.sheets.charts import Axis
 from causal_templates.sheets.frontier import Frontier, write_frontier
-from causal_templates.sheets.page import Column, Page, Tile, name_width
+from causal_templates.sheets.page import Page, Tile
 from causal_templates.sheets.summary import Decision, write_checks
 from causal_templates.what_if import write_what_if
-from causal_templates.wording import PLAIN
+from causal_templates.wording import PLAIN, headed
 
 CUT = 0.2
 
@@ -85,10 +86,14 @@ def _spending(results: BudgetResults) -> str:
     if results.settings.budget is not None:
         text += f" and the budget is {money.exact(plan.budget)}"
     if plan.budget - plan.spend > 0.005 * plan.budget:
-        text += f"; {money.exact(plan.budget - plan.spend)} is kept back, as it would not pay within the limits"
+        kept = money.exact(plan.budget - plan.spend)
+        text += f"; {kept} is kept back, as it would not pay within the limits"
     before, after = table["current_outcome"].sum(), table["outcome"].sum()
+    if plan.objective == "outcome":
+        after = before + results.gain[0] * (1 if results.settings.goal == "raise" else -1)
     look = f",.{max(PLAIN.places([after]), PLAIN.places([after - before], digits=2))}f"
-    return f"{text}. '{results.settings.outcome}' would go from {before:{look}} to {after:{look}} {results.each_period}."
+    move = f"from {before:{look}} to {after:{look}} {results.each_period}"
+    return f"{text}. '{results.settings.outcome}' would go {move}."
 
 
 def _cut(results: BudgetResults) -> str:
@@ -96,7 +101,7 @@ def _cut(results: BudgetResults) -> str:
     opening = f"A {CUT:.0%} cut in the budget, to {smaller},"
     if results.cut is None:
         return f"{opening} is not possible within the limits."
-    gain, low, high = results.cut.totals().set_index("figure").loc["gain", ["value", "low", "high"]]
+    gain, low, high = figure(results.cut.totals(), "gain")
     cost = results.gain[0] - gain
     if results.plan.spend <= results.cut.budget:
         return f"{opening} would cost nothing, as the plan spends less than that."
@@ -127,7 +132,7 @@ def _valuation(results: BudgetResults) -> str:
     }.get(worth.dose_is, "a share off the price of every unit sold")
     text = f"'{settings.dose}' is {meaning}. "
     if results.plan.objective == "outcome":
-        return f"{text}Profit is left out, as Setup gives no value for one unit of '{settings.outcome}'."
+        return f"{text}Profit is left out, as Setup puts no value on '{settings.outcome}'."
     verb = "is worth" if settings.goal == "raise" else "costs"
     text += f"One unit of '{settings.outcome}' {verb} {results.money.spread(abs(worth.unit_value))}"
     if worth.unit_cost.any():
@@ -143,7 +148,7 @@ def _write_plan(book: Book, results: BudgetResults) -> None:
     summed = {
         "Spend today": (table["current_spend"], spend),
         "Spend proposed": (table["spend"], spend),
-        f"{settings.outcome} today": (table["current_outcome"], results.outcome_format),
+        headed(f"{settings.outcome} today"): (table["current_outcome"], results.outcome_format),
         f"Change in {settings.outcome}": (change, PLAIN.cells(change, signed=True)),
     }
     if results.plan.objective != "outcome":
@@ -166,14 +171,12 @@ def _write_plan(book: Book, results: BudgetResults) -> None:
     ]
     columns = [*before, *(Column(header, *figures) for header, figures in summed.items()), *after]
     widths = [name_width(table["name"]), *[14] * (len(columns) - 2), 17]
-    subtitle = f"Figures are {results.each_period}. Today is the data's average unless Limits says otherwise."
+    subtitle = f"Figures are {results.each_period}. {results.luck()}"
     page = Page(book, "Plan", "The plan by product", subtitle, widths, landscape=True)
     page.gap()
     page.table(columns, long=True, filtered=len(table) > FEW)
     sums = [values.sum() for values, _ in summed.values()]
     page.total(["All products", *[None] * (len(before) - 1), *sums, None, None], columns)
-    if luck := results.luck():
-        page.paragraph(luck, "help")
 
 
 def _write_frontier(book: Book, results: BudgetResults) -> None:

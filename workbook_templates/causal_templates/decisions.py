@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causal_engine.arrays import Floats
 from causal_engine.findings import InputError, listing
 from causal_engine.response.keyed import read_keyed
 from causal_engine.tables.places import brief, name_cells
@@ -65,7 +64,11 @@ def allocate_options(inputs: Inputs) -> dict[str, Any]:
 def assign_options(inputs: Inputs, arms: Sequence[Hashable] | None = None) -> dict[str, Any]:
     """The keywords for `assign`. Given the `arms`, each has a cost and no other is let through."""
     settings = inputs.settings
-    options = {"costs": settings.cost, "budget": settings.budget, "value": settings.value}
+    options: dict[str, Any] = {
+        "costs": settings.cost,
+        "budget": settings.budget,
+        "value": settings.value,
+    }
     if "offers" not in inputs.tables:
         return options
     with pointing_to(settings, "offers", only=True):
@@ -74,33 +77,27 @@ def assign_options(inputs: Inputs, arms: Sequence[Hashable] | None = None) -> di
         offers = keyed.names if arms is None else arms
         known = {label_key(offer) for offer in offers}
         if (strange := np.array([label_key(name) not in known for name in keyed.names])).any():
+            cell = name_cells(keyed.frame.iloc[:, 0], strange, most=1)
             raise InputError(
-                f"'{brief(keyed.names[strange.argmax()])}' "
-                f"({name_cells(keyed.frame.iloc[:, 0], strange, most=1)}) is not an offer in the data.",
+                f"'{brief(keyed.names[strange.argmax()])}' ({cell}) is not an offer in the data.",
                 f"Clear its row, or use {listing(map(brief, offers), most=3)}.",
             )
+        listed = [label_key(name) for name in keyed.names]
         blank = {"cost": settings.cost, "redemption": 0.0}
-        return options | {
-            option: pd.Series(
-                by_name(inputs, "offers", column, offers, blank.get(column)), list(offers)
-            ).dropna()
-            for column, option in _OFFER_TERMS.items()
-            if np.isfinite(keyed.figures(column)).any()
-        }
+        for column, option in _OFFER_TERMS.items():
+            if np.isfinite(amounts := keyed.figures(column)).any():
+                own = dict(zip(listed, amounts, strict=True))
+                given = pd.Series(
+                    [own.get(label_key(name), np.nan) for name in offers], list(offers)
+                )
+                options[option] = given.fillna(blank.get(column, np.nan)).dropna()
+    return options
 
 
-def by_name(
-    inputs: Inputs, table: str, column: str, names: Sequence[Hashable], default: float | None
-) -> Floats:
-    """A column of the "limits" or "offers" table for each of `names`, with Setup's for blanks."""
-    found: dict[Hashable, float] = {}
-    if table in inputs.tables:
-        key = "offer" if table == "offers" else "item"
-        keyed = read_keyed(inputs.tables[table], key, table, names[0] if len(names) == 1 else None)
-        keys = (label_key(keyed.names[code]) for code in keyed.codes)
-        found = dict(zip(keys, keyed.figures(column), strict=True))
-    figures = np.array([found.get(label_key(name), np.nan) for name in names])
-    return np.where(np.isnan(figures), np.nan if default is None else default, figures)
+def figure(totals: pd.DataFrame, name: str) -> tuple[float, float, float]:
+    """One of a plan's totals, and its range."""
+    value, low, high = totals.loc[totals["figure"] == name, ["value", "low", "high"]].to_numpy()[0]
+    return float(value), float(low), float(high)
 
 
 def _has_figures(inputs: Inputs, column: str) -> bool:

@@ -11,13 +11,14 @@ from causal_engine.allocation.doses.result import DosePlan
 from causal_engine.allocation.doses.worth import Worth
 from causal_engine.findings import Finding
 from causal_engine.progress import Progress, portion
-from causal_templates.decisions import fit_options
+from causal_templates.decisions import figure, fit_options
 from causal_templates.inputs import Inputs, pointing_to
 from causal_templates.setup import Settings
+from causal_templates.sheets.blocks import Column
 from causal_templates.sheets.book import Book
 from causal_templates.sheets.charts import Axis, bar_chart
 from causal_templates.sheets.curves import write_curves
-from causal_templates.sheets.page import Column, Page, Tile
+from causal_templates.sheets.page import Page, Tile
 from causal_templates.sheets.summary import Decision, close_summary, gain_tiles, open_summary
 from causal_templates.traces import Traces, trace
 from causal_templates.wording import PLAIN, Unit, counted, joined
@@ -68,13 +69,12 @@ class DoseResults:
 
     @cached_property
     def totals(self) -> pd.DataFrame:
-        return self.plan.totals().set_index("figure")
+        return self.plan.totals()
 
     @property
     def gain(self) -> tuple[float, float, float]:
         """The gain over today, and its range."""
-        value, low, high = self.totals.loc[["gain"], ["value", "low", "high"]].to_numpy()[0]
-        return value, low, high
+        return figure(self.totals, "gain")
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -188,7 +188,7 @@ class DoseResults:
         sentences = [
             f"{today}{', or its own figure in Limits' if own else ''}. "
             f"Figures are for one average {self.settings.period}.",
-            "Products do not take sales from each other, and no effect is carried to later periods.",
+            "Products take no sales from each other, and no effect is carried to later periods.",
         ]
         if left_out := self.curves.refused:
             sentences.append(
@@ -199,7 +199,7 @@ class DoseResults:
 
     def luck(self) -> str:
         """Why the products' gains add up to more than the Summary's."""
-        optimism = float(self.totals["value"].get("optimism", 0))
+        optimism = self.table["gain"].sum() - self.gain[0]
         return (
             f"The Summary's total is {self.gain_unit.about(optimism)} lower than the sum here, "
             "because a plan favours the places where the curves happen to be too hopeful."

@@ -1,5 +1,7 @@
 """What is left of the sample after shorter or narrower data is pasted over it."""
 
+import datetime as dt
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from causal_engine.findings import Finding
 _NEARLY_ALL = 0.98
 # Fewer changed rows than this are someone trying the sample out.
 _LEAST_PASTE = 10
+_EXCEL_EPOCH = pd.Timestamp("1899-12-30")
 
 SIMULATED = Finding(
     "note", "Data", "This is the template's simulated data.", "Paste your own over it."
@@ -20,42 +23,40 @@ def without_sample(
     data: pd.DataFrame, sample: pd.DataFrame
 ) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
     """The user's own rows and columns, and a note if simulated ones were mixed in with them."""
-    rows, columns = (min(sizes) for sizes in zip(data.shape, sample.shape, strict=True))
-    if rows < len(sample):
-        return data, ()
+    rows, columns = np.minimum(data.shape, sample.shape).tolist()
     same = np.column_stack(
-        [_same(data.iloc[:rows, at], sample.iloc[:, at]) for at in range(columns)]
+        [_same(data.iloc[:rows, at], sample.iloc[:rows, at]) for at in range(columns)]
     )
     changed = np.flatnonzero(~same.all(axis=1))
-    if len(changed) < _LEAST_PASTE:
-        return data, (SIMULATED,)
-    end = changed[-1] + 1
-    untouched = same[:end].mean(axis=0) >= _NEARLY_ALL
-    # A paste starts at the top left and changes nearly every row; an edit does neither.
-    if len(changed) < _NEARLY_ALL * end or _only_edited(data, sample, untouched):
+    headed_alike = data.columns[:columns] == sample.columns[:columns]
+    if not len(changed) or (len(changed) < min(_LEAST_PASTE, rows) and headed_alike.all()):
+        return data, (SIMULATED,) if len(data) <= len(sample) else ()
+    end = int(changed[-1]) + 1
+    untouched = headed_alike & (same[:end].mean(axis=0) >= _NEARLY_ALL)
+    # A paste starts at the left and changes nearly every row down to its end; edits do not.
+    if len(changed) < _NEARLY_ALL * end or untouched[:2].all():
         return data, ()
     width = data.shape[1]
-    if width == sample.shape[1]:
+    if width <= sample.shape[1]:
         width = int(np.flatnonzero(~untouched)[-1]) + 1
-    own = data.iloc[: end if len(data) == len(sample) else None, :width]
+    own = data.iloc[: end if len(data) <= len(sample) else None, :width]
     parts = zip(np.subtract(data.shape, own.shape), ("rows", "columns"), strict=True)
     if not (left := " and ".join(f"{count:,} {noun}" for count, noun in parts if count)):
         return data, ()
-    message = f"The sample's simulated data was still beside yours ({left}), and is left out."
+    message = f"Some of the sample was still beside your data ({left}), and is left out."
     return own, (Finding("note", "Data", message),)
 
 
-def _only_edited(data: pd.DataFrame, sample: pd.DataFrame, untouched: Bools) -> bool:
-    """Whether the rows are still the sample's, perhaps with a column changed throughout."""
-    return bool(
-        untouched.all() or (untouched[0] and data.columns[0] == sample.columns[0] and untouched[1])
-    )
-
-
 def _same(cells: pd.Series, sample: pd.Series) -> Bools:
-    if sample.dtype.kind == "M":
-        # A date under other data may come back as a date or as Excel's number for it.
-        serials = (sample - pd.Timestamp("1899-12-30")).dt.days
-        days = [getattr(cell, "toordinal", lambda: None)() for cell in cells]
-        return _same(cells, serials) | (np.array(days) == [day.toordinal() for day in sample])
-    return np.asarray(cells.to_numpy(dtype=object) == sample.to_numpy(dtype=object), dtype=bool)
+    return np.asarray(_stored(cells) == _stored(sample), dtype=bool)
+
+
+def _stored(cells: pd.Series) -> np.ndarray:
+    """Cells as Excel stores them: under pasted data, dates and numbers can pass for each other."""
+    values = [
+        round((pd.Timestamp(cell) - _EXCEL_EPOCH) / pd.Timedelta(days=1), 4)
+        if isinstance(cell, dt.date) and pd.notna(cell)
+        else cell
+        for cell in cells.tolist()
+    ]
+    return np.array(values, dtype=object)

@@ -10,9 +10,10 @@ from causal_engine.progress import Progress
 from causal_templates.decisions import allocate_options
 from causal_templates.doses import FEW, DoseResults, fit, plan_with
 from causal_templates.inputs import Inputs
+from causal_templates.sheets.blocks import Column, name_width
 from causal_templates.sheets.book import Book
 from causal_templates.sheets.charts import Axis
-from causal_templates.sheets.page import Column, Page, Tile, name_width
+from causal_templates.sheets.page import Page, Tile
 from causal_templates.sheets.summary import Decision, write_checks
 from causal_templates.what_if import write_what_if
 from causal_templates.wording import CHANGE, counted, joined
@@ -121,7 +122,7 @@ def _write_prices(book: Book, results: PricingResults) -> None:
     ]
     subtitle = (
         f"Figures are {results.each_period}. Elasticity is the % change in units for 1% on the "
-        "price. A move pays while the change in volume stays above break-even."
+        f"price. A move pays while the change in volume stays above break-even. {results.luck()}"
     )
     widths = [name_width(table["name"]), 11, 11, *[13] * 7, 17]
     page = Page(book, "Prices", "The best price for each product", subtitle, widths, landscape=True)
@@ -129,5 +130,3 @@ def _write_prices(book: Book, results: PricingResults) -> None:
     page.table(columns, long=True, filtered=len(table) > FEW)
     sums = [np.sum(table[name]) for name in ("current_value", "gain")]
     page.total(["All products", *[None] * 7, *sums, None], columns)
-    if luck := results.luck():
-        page.paragraph(luck, "help")

@@ -65,7 +65,7 @@ def _campaign(random: np.random.RandomState) -> Sample:
 def _weeks(random: np.random.RandomState, count: int) -> tuple[pd.DataFrame, pd.Series]:
     """Weeks with their weather and holidays, and how busy each is (about -1 to 1)."""
     week = pd.date_range("2022-01-03", periods=count, freq="7D")
-    season = -np.cos(2 * np.pi * (week.dayofyear.to_numpy() - 20) / 365)
+    season = -np.cos(2 * np.pi * (week.day_of_year.to_numpy() - 20) / 365)
     warmth = (11 + 7 * season + random.normal(0, 2, count)).round()
     holiday = np.isin(week.isocalendar().week, [1, 15, 22, 35, 51, 52])
     frame = pd.DataFrame(

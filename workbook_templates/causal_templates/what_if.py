@@ -7,10 +7,11 @@ import numpy as np
 from causal_engine.arrays import Floats
 from causal_templates.doses import DoseResults
 from causal_templates.look import ORANGE
+from causal_templates.sheets.blocks import Block, Column, address, interpolation, name_width
 from causal_templates.sheets.book import Book, Formula
-from causal_templates.sheets.page import Block, Column, Page, address, interpolation, name_width
+from causal_templates.sheets.page import Page
 from causal_templates.traces import POINTS
-from causal_templates.wording import PLAIN
+from causal_templates.wording import PLAIN, headed
 
 _YOURS, _OUTCOME, _MONEY, _GAIN, _LEAST, _MOST = range(2, 8)
 _UNTRIED = "Not tried"
@@ -29,7 +30,8 @@ def write_what_if(book: Book, results: DoseResults) -> None:
     table, traces, settings = results.table, results.traces, results.settings
     subtitle = (
         f"Type your own '{settings.dose}' in the yellow cells, which start at the proposal. "
-        f"Figures are {results.each_period}."
+        f"One beyond the ends of its curve gets no answer. Figures are {results.each_period}. "
+        + results.luck()
     )
     widths = [name_width(table["name"], 20), *[15] * 7]
     page = Page(book, "What if", "What if", subtitle, widths, landscape=True)
@@ -57,7 +59,7 @@ def write_what_if(book: Book, results: DoseResults) -> None:
         Column("Product", table["name"]),
         Column("Today", table["current"], results.dose_format),
         Column("Yours", table["dose"], results.dose_format, style="input"),
-        Column(settings.outcome, outcomes, results.outcome_format),
+        Column(headed(settings.outcome), outcomes, results.outcome_format),
         Column("Revenue" if priced else "Spend", amounts, results.money.cells(_amounts(results))),
         Column(results.gain_label, gains, results.gain_format),
         Column("Curve starts at", traces.dose[:, 0], results.dose_format),
@@ -65,11 +67,6 @@ def write_what_if(book: Book, results: DoseResults) -> None:
     ]
     block = page.table(columns, long=True)
     _guard_inputs(page, block)
-    page.paragraph(
-        "The curves say nothing beyond the figures that were tried, so those get no answer. "
-        + results.luck(),
-        "help",
-    )
     with page.back_at(tiles):
         _totals(page, results, block, columns)
 

@@ -47,8 +47,11 @@ class Unit:
         """
         if value == round(value) and (abs(value) >= 10 or not self.money or not value):
             return self._text(value, 0)
-        in_pence = self.money and (abs(value) < 100 or round(value, 2) == value)
-        return self._text(value, max(2 * int(in_pence), self.places([value])))
+        if self.money and abs(value) < 1000 and round(value, 2) == value:
+            return self._text(value, 2)
+        return self._text(
+            value, max(self.places([value]), 2 if self.money and abs(value) < 100 else 0)
+        )
 
     def rounded(self, value: float, beside: float = 0) -> float:
         """An estimate to three significant digits of itself, or of a larger figure `beside` it."""
@@ -92,7 +95,10 @@ class Unit:
 
     def cells(self, values: Iterable[float], *, signed: bool = False, digits: int = 3) -> str:
         """An Excel number format that suits `values`."""
-        places = self.places(values, digits)
+        amounts = np.fromiter(values, dtype=float)
+        places = self.places(amounts, digits)
+        if self.money and np.allclose(amounts, amounts.round(2), rtol=1e-9, atol=0, equal_nan=True):
+            places = min(places, 2)
         # Quoted, or Excel would read the letters of "USD" as parts of a date.
         prefix = '"' + re.sub('[";]', "", self._prefix()) + '"' if self.sign else ""
         body = prefix + COUNT + ("." + "0" * places if places else "")
@@ -109,6 +115,11 @@ def counted(count: float, noun: str) -> str:
     ('1 product', '1,200 customers')
     """
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def headed(text: str) -> str:
+    """Text that opens with a user's header, as a heading."""
+    return text[:1].upper() + text[1:]
 
 
 def joined(parts: Iterable[object], most: int = 3) -> str:

@@ -61,6 +61,8 @@ def solve(inputs: Inputs, progress: Progress = silent) -> Results:
         "budget": budget.solve,
         "pricing": pricing.solve,
     }
+    if inputs.settings.kind == "campaign":
+        refuse_too_long(inputs.tables)
     with pointing_to(inputs.settings):
         return jobs[inputs.settings.kind](inputs, progress)
 
@@ -73,6 +75,7 @@ def write_template(
     progress: Progress = silent,
 ) -> None:
     """A workbook to fill in and run, around a user's own tables."""
+    refuse_too_long(tables)
     with open_book(path) as book:
         write_start(book, kind, sample=False)
         _write_inputs(book, kind, values, tables, progress)
@@ -96,6 +99,7 @@ def write_sample(path: Path, kind: Kind, progress: Progress = silent) -> list[st
 def write_run(path: Path, inputs: Inputs, progress: Progress = silent) -> list[str]:
     """Results, then all that is needed to run them again. Returns the decision and warnings."""
     settings = inputs.settings
+    refuse_too_long(inputs.tables)
     results = solve(inputs, portion(progress, 0, _FIT_SHARE))
     values = {name: getattr(settings, name) for name in (*FIELDS[settings.kind], "features")}
     with open_book(path) as book:
@@ -153,8 +157,6 @@ def _write_inputs(
     headers = [str(header) for header in tables["data"].columns]
     write_setup(book, kind, headers, _with_sheets(kind, values, tables))
     for name, spec in GUIDES[kind].inputs.items():
-        if name in tables:
-            refuse_too_long(spec.name, tables[name])
         if spec.columns:
             write_optional(book, spec, tables.get(name))
         elif name in tables:

@@ -9,16 +9,16 @@ import pandas as pd
 import causal_engine as ce
 from causal_engine.findings import Finding
 from causal_engine.progress import Progress, portion
-from causal_engine.tables.headers import find_column
+from causal_engine.tables.headers import find_column, has_column
 from causal_engine.tables.rows import data_rows
 from causal_engine.tables.values import label_name, labels
-from causal_templates.decisions import assign_options, fit_options
+from causal_templates.decisions import assign_options, figure, fit_options
 from causal_templates.inputs import Inputs, pointing_to
 
 
 @dataclass(frozen=True, eq=False)
 class Mailing:
-    """A plan for some customers. `customers` has id, side and note for each of its rows."""
+    """A plan for some customers. `customers` has id, side, note and real for each row."""
 
     plan: ce.Plan
     customers: pd.DataFrame
@@ -26,12 +26,11 @@ class Mailing:
 
     @cached_property
     def totals(self) -> pd.DataFrame:
-        return self.plan.totals().set_index("figure")
+        return self.plan.totals()
 
     def figure(self, name: str) -> tuple[float, float, float]:
         """A total and its range."""
-        value, low, high = self.totals.loc[[name], ["value", "low", "high"]].to_numpy()[0]
-        return value, low, high
+        return figure(self.totals, name)
 
     def count(self, side: str) -> int:
         return int((self.customers["side"] == side).sum())
@@ -71,11 +70,10 @@ def _customers(
 ) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
     """Each row's name and side of the next test; rows that are no customers have no side."""
     settings, real = inputs.settings, data_rows(rows)
-    ids = pd.Series(np.arange(1, len(rows) + 1), index=rows.index)
+    ids = pd.Series(np.arange(1, len(rows) + 1), index=rows.index, name="Row of the table")
     findings = []
-    if header := settings.id or settings.unit:
-        if header.casefold() != "none":
-            ids = find_column(rows, header, "customer ID").where(real)
+    if settings.id or (settings.unit and has_column(rows, settings.unit)):
+        ids = find_column(rows, settings.id or settings.unit, "customer ID").where(real)
     codes, names = labels(ids)
     side = pd.Series("contact", index=rows.index)
     if settings.holdout:
@@ -89,4 +87,4 @@ def _customers(
         remedy = "Give one row a customer under Customers to plan for."
         findings.append(Finding("warning", str(ids.name), message, remedy))
     columns = {"id": ids.map(label_name), "side": side.where(real & (codes >= 0)), "note": notes}
-    return pd.DataFrame(columns).assign(real=real), tuple(findings)
+    return pd.DataFrame(columns).assign(real=real).rename_axis(ids.name), tuple(findings)

@@ -6,9 +6,10 @@ from typing import Any
 import pandas as pd
 
 from causal_engine.uplift import UpliftModel
+from causal_templates.sheets.blocks import Column
 from causal_templates.sheets.book import Book
-from causal_templates.sheets.charts import Axis, Line, band, bar_chart, line_chart
-from causal_templates.sheets.page import Column, Page
+from causal_templates.sheets.charts import Axis, Line, band, bar_chart, fitted, line_chart
+from causal_templates.sheets.page import Page
 from causal_templates.wording import CHANGE, COUNT, PLAIN, SHARE
 
 _MOST_DRIVERS = 5
@@ -45,7 +46,7 @@ def write_effects(book: Book, model: UpliftModel) -> None:
             Column("Without an offer", effects["baseline"], effect_format(model, signed=False)),
             Column("Lift", effects["lift"], CHANGE),
             Column("Raw difference", effects["raw"], look),
-            Column("Customers compared", effects["rows"], COUNT),
+            Column("Customers it holds for", effects["rows"], COUNT),
         ]
     )
     page.paragraph(
@@ -60,7 +61,10 @@ def write_effects(book: Book, model: UpliftModel) -> None:
         page,
         "The effect of each offer, with its 95% range",
         ("Offer", block.series(0)),
-        Axis(f"Change in {outcome}", effect_format(model, signed=False)),
+        fitted(
+            Axis(f"Change in {outcome}", effect_format(model, signed=False)),
+            [0, *effects["low"], *effects["high"]],
+        ),
         {"Effect": block.series(1)},
         (effects["effect"] - effects["low"], effects["high"] - effects["effect"]),
     )

@@ -18,10 +18,11 @@ from causal_templates.campaign.responders import (
 )
 from causal_templates.decisions import assign_options
 from causal_templates.inputs import Inputs
+from causal_templates.sheets.blocks import Column, name_width
 from causal_templates.sheets.book import Book
-from causal_templates.sheets.charts import Axis, bar_chart
+from causal_templates.sheets.charts import Axis, bar_chart, fitted
 from causal_templates.sheets.frontier import Frontier, write_frontier
-from causal_templates.sheets.page import Column, Page, name_width
+from causal_templates.sheets.page import Page
 from causal_templates.sheets.summary import (
     Decision,
     close_summary,
@@ -36,7 +37,7 @@ _MOST_RIVALS = 4
 
 @dataclass(frozen=True, eq=False)
 class CampaignResults:
-    """`tested` is `mailing` itself, unless that is for new customers with no outcomes to test it."""
+    """`tested` is `mailing` itself, unless that is for new customers, who have no outcomes."""
 
     inputs: Inputs
     model: ce.UpliftModel
@@ -103,15 +104,13 @@ def _effects(results: CampaignResults) -> str:
     effects = model.effects().dropna(subset="effect")
     effects = effects.sort_values("effect", ascending=model.goal == "lower", kind="stable")
     scale, unit = (100, " points") if model.study.yes_no else (1, "")
+    figures = (scale * effects[["effect", "low", "high"]]).to_numpy().tolist()
     parts = [
-        f"{'+' * (effect > 0)}{PLAIN.about(effect)}{unit} for '{arm}'{PLAIN.ranged(effect, low, high)}"
-        for arm, (effect, low, high) in zip(
-            effects.index,
-            (scale * effects[["effect", "low", "high"]]).to_numpy().tolist(),
-            strict=True,
-        )
+        f"{'+' * (size > 0)}{PLAIN.about(size)}{unit} for '{arm}'{PLAIN.ranged(size, low, high)}"
+        for arm, (size, low, high) in zip(effects.index, figures, strict=True)
     ]
-    return f"Against '{model.control}', the change in '{model.study.outcome}' per customer is {joined(parts)}."
+    change = f"the change in '{model.study.outcome}' per customer"
+    return f"Against '{model.control}', {change} is {joined(parts)}."
 
 
 def _offers(results: CampaignResults) -> str:
@@ -119,7 +118,8 @@ def _offers(results: CampaignResults) -> str:
     counts = mailing.plan.table["offer"].value_counts()
     if counts.empty:
         return ""
-    text = f"The list gives {joined(f'{offer!s} to {count:,}' for offer, count in counts.items())}"
+    given = (f"'{offer}' to {count:,}" for offer, count in counts.items())
+    text = f"The list gives {joined(given)}"
     if held := mailing.count("holdout"):
         text += f", and holds out {held:,} at random to measure the result"
     return f"{text}."
@@ -136,7 +136,8 @@ def _against_everybody(results: CampaignResults) -> str:
     money, tested = results.money, results.tested
     offer, (blanket, *_) = _blankets(results)[0]
     lead, low, high = tested.figure("against everybody")
-    text = f"Sending {offer} to everybody would {'earn' if blanket >= 0 else 'lose'} about {money.about(abs(blanket))}"
+    verb = "earn" if blanket >= 0 else "lose"
+    text = f"Giving '{offer}' to everybody would {verb} about {money.about(abs(blanket))}"
     if tested is not results.mailing:
         own = tested.figure("value")
         text = (
@@ -205,7 +206,7 @@ def _write_rivals(page: Page, results: CampaignResults) -> None:
         page,
         "Profit from each way of choosing customers, with its 95% range",
         ("Who is contacted", block.series(0)),
-        Axis("Change in profit", results.money.cells(value)),
+        fitted(Axis("Change in profit", results.money.cells(value)), [*low, *high]),
         {"Profit": block.series(1)},
         (value - low, high - value),
     )
@@ -226,8 +227,9 @@ def _assumed(results: CampaignResults) -> list[str]:
         if settings.budget is None
         else f"The budget is {money.exact(settings.budget)}."
     )
+    worth = f"One unit of '{settings.outcome}' {verb} {money.exact(settings.value or 0)}"
     return [
-        f"One unit of '{settings.outcome}' {verb} {money.exact(settings.value or 0)}. {paid}. {limit}",
+        f"{worth}. {paid}. {limit}",
         "Customers will respond next time as they did in the data. Profit is measured against "
         "contacting nobody, and the holdout is left out of every list.",
     ]
@@ -245,7 +247,7 @@ def _write_list(book: Book, results: CampaignResults) -> None:
     )
     uplift, cost, value = (table[name].where(offered) for name in ("uplift", "cost", "value"))
     columns = [
-        Column(settings.id or settings.unit or "Row of the table", customers["id"]),
+        Column(str(customers.index.name), customers["id"]),
         Column("Gets", action),
         Column(f"Expected change in {settings.outcome}", uplift, effect_format(results.model)),
         Column("Cost", cost, money.cells(cost)),

@@ -183,7 +183,7 @@ _BUDGET = {
             "dose_is",
             "That column holds",
             "choice",
-            "spend: money for the row. discount: money off a unit. Or a share (0.2) or percent (20).",
+            "spend: money for the row. discount: money off a unit, a share (0.2) or percent (20).",
             "spend",
             ("spend", "discount", "discount_share", "discount_percent"),
         ),

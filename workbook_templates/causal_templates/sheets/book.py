@@ -14,7 +14,7 @@ import xlsxwriter
 
 from causal_templates.look import FONT, RULE, STYLES, Style
 
-SHEET_ROWS = 1_048_576
+_EXACT_WHOLE = 10**15  # Excel keeps 15 digits, so a longer ID is written as text
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,15 @@ def open_book(path: Path) -> Iterator[Book]:
 def put(sheet: Any, row: int, column: int, value: Any, cell_format: Any = None) -> None:
     """Write one cell. Text is never taken for a formula, link or number."""
     if isinstance(value, str) and value:
-        sheet.write_string(row, column, value, cell_format)
+        if value.startswith("<r>") and value.endswith("</r>"):
+            # XlsxWriter would copy this into the file as markup.
+            sheet.write_rich_string(
+                row, column, *value.partition("r"), *filter(None, [cell_format])
+            )
+        else:
+            sheet.write_string(row, column, value, cell_format)
+    elif isinstance(value, int) and abs(value) >= _EXACT_WHOLE:
+        sheet.write_string(row, column, str(value), cell_format)
     elif isinstance(value, bool | np.bool_):
         sheet.write_boolean(row, column, bool(value), cell_format)
     elif isinstance(value, int | float | np.number) and math.isfinite(value):

@@ -1,7 +1,8 @@
 """Native charts in the one look. Series differ by dash or marker as well as by colour."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,9 @@ from causal_templates.look import (
     SILVER,
     WHITE,
 )
+from causal_templates.sheets.blocks import Column
 from causal_templates.sheets.book import Book
-from causal_templates.sheets.page import Column, Page
+from causal_templates.sheets.page import Page
 
 Cells = list[object]
 
@@ -69,7 +71,7 @@ class Line:
     label: str | None = None  # where a point shows its name: above, below, left or right
 
 
-def line_chart(book: Book, title: str, x: Axis, y: Axis, lines: list[Line]) -> Any:
+def line_chart(book: Book, title: str | Cells, x: Axis, y: Axis, lines: list[Line]) -> Any:
     """Lines and marked points over a numeric axis. Named points take the place of a legend."""
     chart = _chart(book, {"type": "scatter", "subtype": "straight"}, title)
     for line in lines:
@@ -88,6 +90,18 @@ def line_chart(book: Book, title: str, x: Axis, y: Axis, lines: list[Line]) -> A
     shown = {"position": "right", "font": _SMALL, "delete_series": unnamed}
     chart.set_legend({"none": True} if any(line.label for line in lines) else shown)
     return chart
+
+
+def fitted(axis: Axis, values: Iterable[float]) -> Axis:
+    """The axis from a round figure just below the values to one just above."""
+    known = [value for value in values if math.isfinite(value)]
+    least, most = min(known, default=0), max(known, default=0)
+    if not most > least:
+        return axis
+    power = 10.0 ** math.floor(math.log10((most - least) / 5))
+    step = next(power * size for size in (1, 2, 5, 10) if (most - least) / (power * size) <= 6)
+    first, last = math.floor(least / step) * step, math.ceil(most / step) * step
+    return replace(axis, least=first, most=last, step=step)
 
 
 def band(x: Cells, low: Cells, high: Cells) -> list[Line]:
@@ -127,10 +141,13 @@ def _error_bars(page: Page, errors: tuple[Iterable[float], Iterable[float]]) -> 
     return options
 
 
-def _chart(book: Book, kind: dict[str, str], title: str) -> Any:
+def _chart(book: Book, kind: dict[str, str], title: str | Cells) -> Any:
     chart = book.workbook.add_chart(kind)
     chart.set_title(
-        {"name": _literal(title), "name_font": {"name": FONT, "size": 12, "color": INK}}
+        {
+            "name": _literal(title) if isinstance(title, str) else title,
+            "name_font": {"name": FONT, "size": 12, "color": INK},
+        }
     )
     chart.set_chartarea({"border": {"color": RULE}, "fill": {"color": WHITE}})
     return chart

@@ -1,16 +1,15 @@
 """The Curves sheet: each product's curve with its range, and today's and the proposed figure."""
 
-import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Floats
+from causal_templates.sheets.blocks import Block, Column
 from causal_templates.sheets.book import Book, Formula
-from causal_templates.sheets.charts import Axis, Line, band, line_chart
-from causal_templates.sheets.page import Block, Column, Page
+from causal_templates.sheets.charts import Axis, Line, band, fitted, line_chart
+from causal_templates.sheets.page import Page
 from causal_templates.traces import POINTS, Traces
 
 # More charts than this are not read, and make a workbook slow. The rest are picked from a list.
@@ -29,7 +28,7 @@ def write_curves(
         f"What '{y.title}' would average at each value of '{x.title}', all else as it was. "
         "Dashed lines give the 95% range of the change from the data's average, so they meet there."
     )
-    page = Page(book, "Curves", title, subtitle, [14, 14, 30, 29, 29])
+    page = Page(book, "Curves", title, subtitle, [11, 11, 46, 24, 24])
     arrays = (traces.dose, traces.outcome, traces.low, traces.high)
     points = page.workings(
         [Column(name, array.ravel()) for name, array in zip(_POINT_HEADERS, arrays, strict=True)]
@@ -47,8 +46,8 @@ def write_curves(
             names[k],
             points.part(k * POINTS, POINTS),
             marks.part(k),
-            _fitted(x, traces.dose[k]),
-            _fitted(y, np.concatenate([traces.low[k], traces.high[k]])),
+            fitted(x, traces.dose[k]),
+            fitted(y, np.concatenate([traces.low[k], traces.high[k]])),
             _sides(
                 traces.dose[k], traces.outcome[k], plan["current"].iloc[k], plan["dose"].iloc[k]
             ),
@@ -62,7 +61,8 @@ def _picker(
     page: Page, traces: Traces, plan: pd.DataFrame, points: Block, marks: Block, x: Axis, y: Axis
 ) -> None:
     page.gap()
-    choice = page.entry("Choose any product", plan["name"].iloc[0], "@", "name")
+    first_name = plan["name"].iloc[0]
+    choice = page.entry("Choose any product", first_name, "@", "name")
     rule = {"validate": "list", "source": f"={marks.range(4)}"}
     page.sheet.data_validation(choice.replace("$", ""), rule)
     # MATCH would read * and ? in a name as wildcards.
@@ -84,13 +84,16 @@ def _picker(
         Column(name, [Formula(f"=INDEX({marks.range(at)},{place})", plan[name].iloc[0])])
         for at, name in enumerate(_MARK_COLUMNS)
     ]
+    title = page.workings(
+        [Column("name", [Formula(f"=INDEX({names},{place})", first_name)])]
+    ).series(0)
     blocks = page.workings(own_points), page.workings(own_marks)
-    page.charts([_chart(page.book, "The chosen product", *blocks, x, y)], height=358)
+    page.charts([_chart(page.book, title, *blocks, x, y)], height=358)
 
 
 def _chart(
     book: Book,
-    title: str,
+    title: str | list[object],
     points: Block,
     marks: Block,
     x: Axis,
@@ -116,16 +119,5 @@ def _sides(dose: Floats, outcome: Floats, today: float, proposed: float) -> tupl
         side = "left" if (slope > 0) == over else "right"
         if at < 0.15 or at > 0.85:
             side = "right" if at < 0.15 else "left"
-        sides.append(_FLAT[over] if abs(slope) < 0.5 else side)
+        sides.append(_FLAT[over] if abs(slope) < 1.2 else side)
     return sides[0], sides[1]
-
-
-def _fitted(axis: Axis, values: Floats) -> Axis:
-    """The axis from a round figure just below the values to one just above."""
-    least, most = float(np.nanmin(values)), float(np.nanmax(values))
-    if not most > least:
-        return axis
-    power = 10.0 ** math.floor(math.log10((most - least) / 5))
-    step = next(power * size for size in (1, 2, 5, 10) if (most - least) / (power * size) <= 6)
-    first, last = math.floor(least / step) * step, math.ceil(most / step) * step
-    return replace(axis, least=first, most=last, step=step)

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from causal_templates.sheets.blocks import Block, Column, interpolation
 from causal_templates.sheets.book import Book, Formula
 from causal_templates.sheets.charts import Axis, Line, band, line_chart
-from causal_templates.sheets.page import Block, Column, Page, interpolation
+from causal_templates.sheets.page import Page
 from causal_templates.wording import Unit
 
 
 @dataclass(frozen=True, eq=False)
 class Frontier:
-    """The best gain at each budget. `table` and `planned` have budget, spend, gain, low and high."""
+    """The best gain at each budget. `table` and `planned` hold budget, spend, gain, low, high."""
 
     table: pd.DataFrame
     planned: pd.Series
@@ -81,5 +82,6 @@ def _reading(budget: str, block: Block, column: int, value: float, frontier: Fro
     budgets, last = block.range(0), block.part(block.rows - 1)
     inside = interpolation(budget, block, 0, column) if block.rows > 1 else last.range(column)
     above = last.range(column) if frontier.levels_off else '"Above the table"'
-    reading = f'IF({budget}<MIN({budgets}),"Below the table",IF({budget}>MAX({budgets}),{above},{inside}))'
+    reading = f"IF({budget}>MAX({budgets}),{above},{inside})"
+    reading = f'IF({budget}<MIN({budgets}),"Below the table",{reading})'
     return Formula(f'=IF(ISNUMBER({budget}),{reading},"Type a number")', value)

@@ -10,13 +10,15 @@ from causal_engine.progress import Progress
 from causal_templates.guide import GUIDES, InputSheet
 from causal_templates.look import FONT, GREY, ORANGE, RULE, WASH
 from causal_templates.setup import SHEET, Kind, lay_out
-from causal_templates.sheets.book import SHEET_ROWS, Book, put
-from causal_templates.sheets.page import Column, Page, address, name_width, set_up_printing
+from causal_templates.sheets.blocks import Column, address, name_width
+from causal_templates.sheets.book import Book, put
+from causal_templates.sheets.page import Page, set_up_printing
 
 # INDIRECT keeps these working after the sample's rows or columns are deleted.
 _HEADER_ROW = 'INDIRECT("Data!1:1")'
 _HEADERS = f'=OFFSET(INDIRECT("Data!A1"),0,0,1,MAX(1,COUNTA({_HEADER_ROW})))'
 _SPARE_ROWS = 12
+MOST_ROWS = 1_048_000  # what a sheet holds, less room for titles
 # XlsxWriter keeps a record for every cell of a Table, so longer data gets a plain filter.
 _LARGEST_TABLE = 1_000_000
 
@@ -75,12 +77,12 @@ def write_setup(
             )
 
 
-def refuse_too_long(name: str, frame: pd.DataFrame) -> None:
+def refuse_too_long(tables: Mapping[str, pd.DataFrame]) -> None:
     """Stop before any work if a table cannot go on a sheet."""
-    if len(frame) >= SHEET_ROWS:
+    if (rows := max(map(len, tables.values()))) > MOST_ROWS:
         raise InputError(
-            f"{name} has {len(frame):,} rows, and a sheet holds {SHEET_ROWS - 1:,}.",
-            "Use a random sample, or the commands for single formulas, which read any length.",
+            f"There are {rows:,} rows, and a template takes {MOST_ROWS:,}.",
+            "Use a random sample, or a command such as causal-excel uplift, which reads more.",
         )
 
 

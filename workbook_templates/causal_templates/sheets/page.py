@@ -1,15 +1,13 @@
 """A sheet written from the top down: headings, paragraphs, tables and charts."""
 
 import math
-import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, TypeAlias
 
-from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
-
 from causal_templates.look import GREY, NAVY, STYLES, WASH
+from causal_templates.sheets.blocks import Block, Column, address, lines, magnitude, number_length
 from causal_templates.sheets.book import Book, Formula, put
 
 _LINE = 15  # points for a line of 11-point text
@@ -20,65 +18,6 @@ _AIRY_ROWS = 20_000  # a longer list keeps the default height, which costs nothi
 _PAGE_SHAPE = {False: 1.42, True: 0.66}
 
 Tile: TypeAlias = tuple[str, float | str | Formula, str]
-
-
-@dataclass(frozen=True)
-class Column:
-    """One column of a table. Without a number format it holds text, set to the left."""
-
-    header: str
-    values: Iterable[Any]
-    number_format: str | None = None
-    span: int = 1  # sheet columns that it covers
-    style: str = "text"
-
-
-@dataclass(frozen=True)
-class Block:
-    """Where the body of a table went."""
-
-    sheet: str
-    top: int
-    rows: int
-    columns: tuple[int, ...]
-
-    def part(self, start: int, rows: int = 1) -> "Block":
-        """Some of its rows."""
-        return Block(self.sheet, self.top + start, rows, self.columns)
-
-    def series(self, column: int) -> list[object]:
-        """A column, as a chart refers to it."""
-        place = self.columns[column]
-        return [self.sheet, self.top, place, self.top + self.rows - 1, place]
-
-    def range(self, column: int) -> str:
-        """A column, as a formula on the same sheet refers to it."""
-        return str(xl_range_abs(*self.series(column)[1:]))
-
-
-def interpolation(at: str, block: Block, x: int, y: int) -> str:
-    """A formula for the straight line between the two stored points on either side of `at`."""
-    xs, ys = block.range(x), block.range(y)
-    below = f"MIN(MATCH({at},{xs},1),{block.rows - 1})"
-    pair = "INDEX({0},{1}):INDEX({0},{1}+1)"
-    return f"FORECAST({at},{pair.format(ys, below)},{pair.format(xs, below)})"
-
-
-def address(row: int, column: int, fixed: bool = False) -> str:
-    """A1 notation for a cell counted from 0."""
-    return str(xl_rowcol_to_cell(row, column, fixed, fixed))
-
-
-def lines(text: str, width: float, size: float = 11, bold: bool = False) -> int:
-    """How many lines text takes. Excel does not fit merged rows itself, so this errs high."""
-    fits = max(1, int((width - 2) * 11 / size * (1.08 if bold else 1.14)))
-    parts = text.split("\n")
-    return sum(1 if len(part) <= fits else len(textwrap.wrap(part, fits)) for part in parts)
-
-
-def name_width(names: Iterable[object], least: float = 16) -> float:
-    """A width for a column of names; longer ones wrap."""
-    return min(44, max([least, *(len(str(name)) + 4 for name in names)]))
 
 
 class Page:
@@ -99,7 +38,7 @@ class Page:
         landscape: bool = False,
         one_page: bool = False,
     ) -> None:
-        self.book, self.name, self.widths = book, name, widths
+        self.book, self.name, self.widths = book, name, list(widths)
         self.sheet = book.workbook.add_worksheet(name)
         self.row = 0
         self._free_column = len(widths) + 1
@@ -163,7 +102,12 @@ class Page:
         for number, (label, value, number_format) in enumerate(tiles):
             width = span + (number >= len(tiles) - extra)
             small = self.book.format("text", size=10, colour=GREY, fill=WASH, inset=True)
-            size = 16 if len(str(value)) < 20 or not isinstance(value, str) else 11
+            length = (
+                len(value)
+                if isinstance(value, str)
+                else number_length(magnitude(value), number_format)
+            )
+            size = min(16, int(11.5 * (sum(self.widths[column : column + width]) - 1) / length))
             large = self.book.format(
                 "title", size=size, fill=WASH, number_format=number_format, inset=True
             )
@@ -192,6 +136,9 @@ class Page:
         header: bool = True,
     ) -> Block:
         """A table at the cursor. A `long` one keeps its header in view, on screen and paper."""
+        if long:
+            columns = [replace(column, values=list(column.values)) for column in columns]
+            self._widen(columns)
         places = [sum(column.span for column in columns[:at]) for at in range(len(columns))]
         widths = [sum(self.widths[p : p + c.span]) for p, c in zip(places, columns, strict=True)]
         if header:
@@ -216,6 +163,15 @@ class Page:
             self.sheet.autofilter(top - 1, 0, self.row - 1, places[-1])
         return Block(self.name, top, self.row - top, tuple(places))
 
+    def _widen(self, columns: Sequence[Column]) -> None:
+        """Make room for each column's total, as Excel shows #### for a number that does not fit."""
+        for place, column in enumerate(columns):
+            if column.number_format:
+                sizes = (magnitude(value) for value in column.values)
+                needed = number_length(sum(sizes), column.number_format) + 3
+                self.widths[place] = max(self.widths[place], needed)
+                self.sheet.set_column(place, place, self.widths[place])
+
     def _header(
         self, columns: Sequence[Column], places: list[int], widths: list[float], filtered: bool
     ) -> None:
@@ -224,7 +180,9 @@ class Page:
             look = self.book.format("header", align=align, inset=True, top=filtered)
             self._write(self.row, place, column.span, column.header, look)
         pairs = zip(columns, widths, strict=True)
-        count = max(lines(column.header, width, bold=True) for column, width in pairs)
+        count = max(
+            lines(column.header, width + 2 * filtered, bold=True) for column, width in pairs
+        )
         # A filter's button covers the bottom right corner, so it gets a line of its own.
         self._advance((count + filtered) * _LINE + 7)
 
@@ -279,12 +237,13 @@ class Page:
             self.gap()
             self.keep_together(height)
             for place, chart in enumerate(charts[first : first + across]):
-                chart.set_size({"width": width - 6, "height": height})
+                chart.set_size({"width": width - 6, "height": height - 2})
                 chart.show_hidden_data()
                 options = {
                     "x_offset": place * width + 1,
                     "object_position": 2,
-                    "description": chart.title.name,
+                    "y_offset": 2,
+                    "description": chart.title.name or "The chosen product",
                 }
                 self.sheet.insert_chart(self.row, 0, chart, options)
             self._advance(rows=math.ceil((height + 2) / _ROW_PIXELS))

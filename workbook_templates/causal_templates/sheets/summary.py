@@ -10,8 +10,9 @@ from causal_templates.inputs import Inputs
 from causal_templates.pasted import SIMULATED
 from causal_templates.setup import FIELDS, FORMAT, Settings
 from causal_templates.setup.layout import cell_value
+from causal_templates.sheets.blocks import Column
 from causal_templates.sheets.book import Book
-from causal_templates.sheets.page import Column, Page, Tile
+from causal_templates.sheets.page import Page, Tile
 from causal_templates.wording import Unit, counted, joined
 
 _LEVELS = {"error": "Must mend", "warning": "Take care", "note": "Note"}

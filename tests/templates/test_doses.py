@@ -1,0 +1,136 @@
+"""The Budget and Pricing workbooks' plans, against known curves."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from causal_engine import InputError
+from causal_excel import jobs
+from tests.templates.helpers import products, results, stored, table, text, tile
+
+ALPHAS = np.array([20, 60, 100])
+
+
+def true_orders(spend):
+    return (ALPHAS * spend / (8 + spend)).sum()
+
+
+def test_a_blank_budget_moves_todays_money_and_the_cut_costs_what_it_truly_would(tmp_path):
+    data = products(rows=200)
+    book = stored(results(tmp_path, "budget", data))
+    plan = table(book["Plan"], "Product")
+    today, proposed, cut = (plan[f"Spend {n}"] for n in ("today", "proposed", "after a 20% cut"))
+    assert today.tolist() == pytest.approx(data.groupby("item")["spend"].mean().tolist())
+    assert (proposed.sum(), cut.sum()) == pytest.approx((today.sum(), 0.8 * today.sum()))
+    gain = true_orders(proposed) - true_orders(today)
+    assert tile(book["Summary"], "Change in orders") == pytest.approx(gain, rel=0.1)
+    cost = float(text(book["Summary"]).partition("would cost about ")[2].split()[0])
+    assert cost == pytest.approx(true_orders(proposed) - true_orders(cut), rel=0.1)
+    assert "Profit is left out" in text(book["Summary"])
+
+
+def test_money_that_does_not_earn_itself_back_is_kept(tmp_path):
+    book = stored(results(tmp_path, "budget", products(rows=200), value=0.4, budget=60))
+    best = np.maximum(np.sqrt(0.4 * ALPHAS * 8) - 8, 1)
+    assert table(book["Plan"], "Product")["Spend proposed"].tolist() == pytest.approx(best, abs=1)
+    assert "is kept back" in text(book["Summary"])
+    assert "would cost nothing" in text(book["Summary"])
+
+
+@pytest.mark.parametrize(
+    "tables", [{}, {"limits": pd.DataFrame({"item": ["product 002"], "value": [9]})}]
+)
+def test_where_lower_is_better_the_money_goes_where_the_outcome_falls_most(tmp_path, tables):
+    data = products().eval("orders = 300 - orders")
+    values = {"value": 9} if tables else {}
+    book = stored(results(tmp_path, "budget", data, tables, goal="lower", **values))
+    proposed = table(book["Plan"], "Product")["Spend proposed"]
+    assert proposed.is_monotonic_increasing
+    assert ("profit should rise" if tables else "'orders' should fall") in book["Summary"][
+        "A4"
+    ].value
+
+
+def test_limits_bind_and_a_cut_that_they_forbid_is_told(tmp_path):
+    limits = pd.DataFrame({"item": ["product 000"], "fixed": [12]})
+    book = stored(results(tmp_path, "budget", products(), {"limits": limits}, max_move=0.1))
+    plan = table(book["Plan"], "Product")
+    assert plan["Spend proposed"].iloc[0] == 12
+    assert "is not possible within the limits" in text(book["Summary"])
+
+
+def test_a_percent_discount_needs_the_full_price(tmp_path):
+    with pytest.raises(InputError, match=r"^Setup!B\d+: .*full price"):
+        results(tmp_path, "budget", products(), dose_is="discount_percent")
+
+
+def test_one_product_needs_no_product_column(tmp_path):
+    book = stored(results(tmp_path, "budget", products(1), by=None, budget=15))
+    assert table(book["Plan"], "Product")["Spend proposed"].tolist() == pytest.approx([15])
+
+
+def test_the_best_price_is_the_best_rung_and_break_even_is_the_textbooks(tmp_path):
+    ladder = [3.19, 3.99, 4.99]  # at elasticity -2, the best price is twice the cost
+    book = stored(results(tmp_path, "pricing", products(), unit_cost=2, ladder=ladder))
+    prices = table(book["Prices"], "Product")
+    assert prices["Best price"].tolist() == [3.99] * 3
+    assert prices["Elasticity"].tolist() == pytest.approx([-2] * 3, abs=0.1)
+    break_even = (prices["Price today"] - 2) / (3.99 - 2) - 1
+    assert prices["Break-even change in volume"].tolist() == pytest.approx(break_even.tolist())
+
+
+def test_without_a_cost_pricing_speaks_of_revenue_only(tmp_path):
+    book = stored(results(tmp_path, "pricing", products()))
+    assert "revenue should rise" in book["Summary"]["A4"].value
+    assert "for revenue only" in text(book["Summary"])
+    assert "rofit" not in text(book["Prices"]) + text(book["What if"])
+
+
+def test_a_product_that_cannot_be_measured_is_named_in_the_summary(tmp_path):
+    data = products()
+    data.loc[data["item"] == "product 001", "price"] = 4.0
+    book = stored(results(tmp_path, "pricing", data, unit_cost=2))
+    assert table(book["Prices"], "Product")["Product"].tolist() == ["product 000", "product 002"]
+    assert "could not be measured: product 001" in text(book["Summary"])
+
+
+def test_many_products_keep_a_short_summary_and_few_charts_and_all_their_rows(tmp_path):
+    book = stored(results(tmp_path, "budget", products(40, rows=40), value=1e9))
+    plan = table(book["Plan"], "Product")
+    assert len(plan) == len(table(book["What if"], "Product")) == 40
+    assert plan["Change in profit"].abs().is_monotonic_decreasing
+    assert len(text(book["Summary"])) < 3000
+    assert len(book["Curves"]._charts) == 7
+    widest = len(f"{plan['Change in profit'].abs().max():+,.0f}")
+    assert book["Plan"].column_dimensions["F"].width > widest + 1
+
+
+def run_file(tmp_path, kind, path, **values):
+    jobs.new(kind, path, tmp_path / "in.xlsx", values=values)
+    jobs.run(tmp_path / "in.xlsx", tmp_path / "out.xlsx")
+    return stored(tmp_path / "out.xlsx")
+
+
+def test_restaurant_discounts_have_the_reference_slopes_and_a_warning(public_data, tmp_path):
+    book = run_file(
+        tmp_path,
+        "budget",
+        public_data / "daily_restaurant_sales.csv",
+        outcome="sales",
+        dose="discounts",
+        by="rest_id",
+        features="month,weekday,is_holiday,competitors_price",
+    )
+    plan = table(book["Plan"], "Product")
+    slopes = plan["Change in sales"] / (plan["Spend proposed"] - plan["Spend today"])
+    assert slopes.between(25, 39).all()
+    assert "all-or-nothing" in text(book["Summary"])
+
+
+def test_orange_juice_has_the_reference_elasticities(public_data, tmp_path):
+    values = {"outcome": "sales", "dose": "price", "by": "brand", "features": "feat"}
+    book = run_file(tmp_path, "pricing", public_data / "oj.csv", unit_cost="1.00", **values)
+    prices = table(book["Prices"], "Product")
+    assert prices["Elasticity"].between([-2.79, -2.90, -2.71], [-2.55, -2.65, -2.52]).all()
+    assert (prices["Best price"] > 1).all()
+    assert (prices["Expected change in volume"] >= prices["Break-even change in volume"]).all()

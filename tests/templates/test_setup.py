@@ -1,0 +1,203 @@
+"""Setup reads back what was laid out, names the cell of a mistake, and keeps its format."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from causal_engine import InputError
+from causal_engine.curves import METHODS, SHAPE_CHOICES
+from causal_excel import jobs
+from causal_excel.files import read_sheets
+from causal_templates.setup import FIELDS, KINDS, Settings, is_setup, lay_out, read_setup
+from tests.templates.helpers import VALUES, customers, products, ribbon_sheets, stored, table
+
+FORMAT_1 = Path(__file__).parent / "format_1"
+
+
+def setup_grid(kind, **values):
+    return lay_out(kind, ["id", "age", "offer", "spend"], VALUES[kind] | values).grid()
+
+
+def row_of(grid, name):
+    return next(number for number, row in enumerate(grid, 1) if row[3] == name)
+
+
+@given(
+    st.lists(st.text(min_size=1).map(str.strip).filter(bool), min_size=1, max_size=40, unique=True),
+    st.data(),
+)
+def test_exactly_the_ticked_headers_are_features(headers, data):
+    ticked = data.draw(st.sets(st.sampled_from(headers)))
+    grid = lay_out("campaign", headers, VALUES["campaign"] | {"features": list(ticked)}).grid()
+    assert read_setup(grid).features == tuple(header for header in headers if header in ticked)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_feature_is_ticked_and_nothing_is_randomised_unasked(kind):
+    named = {name: "x" for name in ("outcome", "treatment", "dose") if name in FIELDS[kind]}
+    settings = read_setup(lay_out(kind, ["a", "b", "x"], named).grid())
+    assert (settings.features, settings.randomised) == ((), False)
+
+
+def test_the_drop_downs_offer_only_what_the_engine_takes():
+    assert set(FIELDS["budget"]["shape"].choices) <= set(SHAPE_CHOICES)
+    assert set(FIELDS["budget"]["method"].choices) == set(METHODS)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "typed", "meant"),
+    [
+        ("campaign", "budget", "£12,500.50", 12500.5),
+        ("campaign", "holdout", "15%", 0.15),
+        ("campaign", "holdout", None, 0),
+        ("campaign", "control", 0.0, "0"),
+        ("campaign", "goal", " Lower ", "lower"),
+        ("campaign", "randomised", "TRUE", True),
+        ("budget", "spend", "At most", "at_most"),
+        ("pricing", "ladder", "2,49; 1,99", (1.99, 2.49)),
+        ("pricing", "ladder", "1.99, 2.49", (1.99, 2.49)),
+    ],
+)
+def test_cells_are_read_as_people_type_them(kind, name, typed, meant):
+    assert getattr(read_setup(setup_grid(kind, **{name: typed})), name) == meant
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        ("outcome", None),
+        ("budget", "plenty"),
+        ("budget", -5),
+        ("budget", "#N/A"),
+        ("budget", -2146826246),  # how Excel hands over #N/A
+        ("holdout", 10),
+        ("goal", "up"),
+        ("randomised", "mostly"),
+        ("seed", 1.5),
+    ],
+)
+def test_a_mistake_is_reported_by_cell_even_after_rows_are_inserted(name, typed):
+    grid = [[None] * 7] * 3 + setup_grid("campaign", **{name: typed})
+    with pytest.raises(InputError, match=rf"^Setup!B{row_of(grid, name)}: "):
+        read_setup(grid)
+
+
+def test_a_later_format_asks_for_an_upgrade():
+    grid = setup_grid("budget")
+    grid[row_of(grid, "format") - 1][1] = 2.0
+    with pytest.raises(InputError, match="Upgrade"):
+        read_setup(grid)
+
+
+def test_another_sheet_is_no_setup():
+    assert is_setup(setup_grid("pricing"))
+    with pytest.raises(InputError, match="not a Setup sheet"):
+        read_setup([["a", "b", "c", "d"], [1, 2, 3, 4]])
+
+
+@pytest.mark.parametrize(
+    ("values", "cell", "cause"),
+    [
+        ({"outcome": "spnd"}, "outcome", "Did you mean 'spend'"),
+        ({"treatment": "spend"}, "treatment", "already the outcome"),
+        ({"control": "nothing"}, "control", "'nothing' is not a value of 'offer'"),
+        ({"graph": "Arrows"}, "graph", "no sheet, Table or range 'Arrows'"),
+        ({"features": ["spend"]}, "F8", "already the outcome"),
+        ({"features": ["height"]}, "F9", "No column is headed 'height'"),
+    ],
+)
+def test_what_the_data_lacks_is_reported_by_cell(tmp_path, values, cell, cause):
+    sheets = ribbon_sheets("campaign", customers(100), **values)
+    cell = cell if cell[0] == "F" else f"B{row_of(sheets['Setup'][0], cell)}"
+    with pytest.raises(InputError, match=rf"^Setup!{cell}: .*{cause}") as refusal:
+        jobs.run_sheets(sheets, tmp_path / "out.xlsx")
+    assert len(str(refusal.value)) <= 255
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_impossible_budget_is_reported_by_cell(tmp_path):
+    sheets = ribbon_sheets("budget", products(), budget=0.5)
+    with pytest.raises(InputError, match=rf"^Setup!B{row_of(sheets['Setup'][0], 'budget')}: "):
+        jobs.run_sheets(sheets, tmp_path / "out.xlsx")
+
+
+def test_check_lists_every_mistake(tmp_path):
+    sheets = ribbon_sheets("campaign", customers(100), outcome="spnd", budget="plenty", goal="up")
+    assert jobs.run_sheets(sheets, tmp_path / "out.xlsx", check_only=True) == ["Checks"]
+    cells = {f"Setup!B{row_of(sheets['Setup'][0], n)}" for n in ("outcome", "budget", "goal")}
+    assert set(table(stored(tmp_path / "out.xlsx")["Checks"], "Level")["Where"]) == cells
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_check_reports_on_the_data(tmp_path, kind):
+    data = customers(200) if kind == "campaign" else products()
+    data.loc[3, VALUES[kind]["outcome"]] = None
+    jobs.run_sheets(ribbon_sheets(kind, data), tmp_path / "out.xlsx", check_only=True)
+    found = table(stored(tmp_path / "out.xlsx")["Checks"], "Level")
+    assert found["What was found"].str.contains("blank in 1 of the rows").any()
+
+
+# These files were saved by the first release. Never rebuild them.
+@pytest.mark.parametrize(
+    "expected",
+    [
+        Settings(
+            "campaign",
+            outcome="spend",
+            treatment="offer",
+            control="control",
+            id="id",
+            features=("age",),
+            randomised=True,
+            goal="lower",
+            value=0.3,
+            cost=0.5,
+            budget=100,
+            holdout=0.2,
+            currency="€",
+            offers="Offers",
+            graph="Graph",
+            blanks="zero",
+            learner="t",
+            seed=3,
+        ),
+        Settings(
+            "budget",
+            outcome="orders",
+            dose="spend",
+            by="item",
+            features=("price",),
+            dose_is="discount",
+            period="week",
+            budget=3000,
+            spend="exactly",
+            value=50,
+            unit_cost=5,
+            max_move=0.5,
+            cautious=True,
+            shape="hill",
+            limits="Limits",
+            graph="Graph",
+        ),
+        Settings(
+            "pricing",
+            outcome="units",
+            dose="price",
+            by="item",
+            randomised=True,
+            unit_cost=2,
+            ladder=(3.49, 3.99, 4.49),
+            step=0.01,
+            limits="Limits",
+            graph="Graph",
+        ),
+    ],
+    ids=KINDS,
+)
+def test_a_workbook_saved_in_format_1_is_still_read_and_run(tmp_path, expected):
+    saved = FORMAT_1 / f"{expected.kind}.xlsx"
+    assert read_setup(read_sheets(saved, ["Setup"])["Setup"][0]) == expected
+    jobs.run(saved, tmp_path / "out.xlsx")
+    assert stored(tmp_path / "out.xlsx").sheetnames[0] == "Summary"
