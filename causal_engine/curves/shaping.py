@@ -92,7 +92,8 @@ def _forced(posterior: Posterior, shape: str, summary: Summary) -> Formula:
     if not bare or formula.family in bare:
         return formula
     plain = _formula(_likeliest(bare), summary)
-    return formula if formula.alpha > 0 and _miss(plain, formula.values, summary) else plain
+    needed = summary.misfit(plain.values) - summary.misfit(formula.values) > _CLEAR_MISFIT
+    return formula if formula.alpha > 0 and needed else plain
 
 
 def _formula(exact: Exact, summary: Summary) -> Formula:

@@ -38,6 +38,7 @@ class Problem:
     rows: Rows
     layout: Layout
     basis: Floats  # of the nodes, at each row's dose
+    line: Floats  # the nodes' doses, standardised
     roughness: Floats  # the penalty on `f`
     outline: Floats  # a constant, and a few terms that give only very smooth curves in the dose
     controls: Floats  # terms that predict the dose, which stay in whatever the outcome says
@@ -97,7 +98,7 @@ def pose(rows: Rows, layout: Layout, nodes: Nodes, dose: Explained | None) -> Pr
     basis = nodes.basis(rows.dose)
     along = standardised(nodes.axis @ basis)
     outline = np.stack([np.ones(len(rows)), along, standardised(along * along)])
-    return Problem(rows, layout, basis, roughness, outline, controls, expected)
+    return Problem(rows, layout, basis, line, roughness, outline, controls, expected)
 
 
 def fit_surface(problem: Problem, link: Link | None, weigh_noise: bool, seed: int) -> Surface:

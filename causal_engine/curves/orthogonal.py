@@ -1,0 +1,128 @@
+"""The dose's terms with every term of the features taken out of them.
+
+That includes the terms that only predict the dose. So an error in the outcome's model biases the
+curve only through its product with an error in the dose's model: the estimate is orthogonal.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_engine.arrays import Floats, Ints
+from causal_engine.curves.least_squares import Weighting, fit_stepwise, solve
+from causal_engine.curves.links import LOG
+from causal_engine.curves.noise import variance_trend
+from causal_engine.curves.proposals import Terms, joined, priced, standardised
+from causal_engine.curves.surface import Problem, Surface, penalty
+from causal_engine.inference import design_effect
+
+# A bow is a feature times a curve in the dose. What one must earn, on the effect's size or else.
+_SIZE_BOW, _OTHER_BOW = 4.0, 12.0
+_FEWEST_FOR_BOWS = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Orthogonal:
+    """The regression near a surface, with the average curve's values as coefficients."""
+
+    own: Floats  # a term for each node
+    tilt: Floats
+    residual: Floats
+    smoother: Floats  # turns a residual into a smoothed change in the curve
+    leverage: Floats
+    expected: Floats  # each row's outcome had it got the dose of each node
+    absorbed: int
+
+
+def orthogonalise(problem: Problem, surface: Surface, weigh_noise: bool) -> Orthogonal:
+    """Linearise the regression, and residualise the dose's terms on the features'."""
+    residual, weights = _weighed(problem, surface, weigh_noise)
+    weighting = Weighting(weights, problem.layout.groups)
+    link, y, response = surface.link, problem.rows.y, surface.curve @ problem.basis
+    moved = surface.score + (1 + surface.departure) * (surface.curve[:, None] - response)
+    expected = link.mean(link.bounded(y, moved))
+    slopes = link.slope(expected) / len(y)
+    sizes = 1 + surface.trust * surface.departure
+    if np.any(slopes @ sizes < 0.25 * slopes.sum(axis=1)):
+        sizes = np.ones(len(y))
+    reach = slopes @ sizes
+    dose_terms = sizes * problem.basis / reach[:, None]
+    smoothing = penalty(problem, surface, weights) / np.outer(reach, reach)
+
+    def neutral(features: Floats, curves: Floats) -> Floats:
+        """Products of features and curves, rewritten to leave the average curve where it is."""
+        shifts = (features @ slopes.T) * curves
+        terms = features * (curves @ problem.basis) - shifts @ dose_terms
+        return weighting.apply(terms, keep_mean=False)
+
+    modifiers, curve = surface.modifiers.values, surface.curve - response.mean()
+    plain = np.concatenate([problem.controls, modifiers, surface.terms.values])
+    others = np.concatenate([neutral(plain, np.ones(len(curve))), neutral(modifiers, curve)])
+    tilt = neutral(problem.expected_dose[None], curve)
+    given = np.concatenate([weighting.apply(np.vstack([dose_terms, residual])), tilt])
+
+    def without(others: Floats) -> tuple[Orthogonal, Floats]:
+        inverse = solve(others @ others.T, others)
+        left = given - (given @ others.T) @ inverse
+        own = left[:-2]
+        smoother = solve(own @ own.T + smoothing, own)
+        leverage = np.vecdot(others, inverse, axis=0) + np.vecdot(own, smoother, axis=0)
+        parts = own, left[-1], left[-2], smoother, leverage, expected, weighting.absorbed
+        return Orthogonal(*parts), inverse
+
+    plainly, inverse = without(others)
+    if not len(modifiers) and len(y) < _FEWEST_FOR_BOWS:
+        return plainly
+    bows = [
+        (neutral(carrier[None], _bends(problem)), price)
+        for carrier, price in _carriers(problem, surface)
+    ]
+    offered = joined(*(priced(terms, price) for terms, price in bows))
+    new = offered.values - (offered.values @ others.T) @ inverse
+    chosen = _choose_bows(Terms(new, offered.price), plainly, smoothing, problem.rows.units)
+    return without(np.concatenate([others, offered.values[chosen]]))[0] if len(chosen) else plainly
+
+
+def _carriers(problem: Problem, surface: Surface) -> list[tuple[Floats, float]]:
+    """Features along which a change in the curve's shape, not just its size, would bias it.
+
+    Rows with a larger effect count for more in the curve, and rows that usually get high doses
+    speak for its upper end. Their shapes must be let differ, or would be taken for the average.
+    """
+    straight, expected = problem.layout.straight, problem.expected_dose
+    leading = straight[np.argsort(-np.abs(straight @ expected), kind="stable")[:3]]
+    found = problem.controls[len(straight) : -2][:2]
+    others = standardised(np.vstack([expected, leading, found, surface.modifiers.values[:3]]))
+    return [(surface.departure, _SIZE_BOW), *((carrier, _OTHER_BOW) for carrier in others)]
+
+
+def _bends(problem: Problem) -> Floats:
+    """A line in the dose and a few bends, at the nodes, each with mean 0 over the rows."""
+    along = np.linspace(-1, 1, len(problem.basis))
+    curves = np.vstack([problem.line, np.polynomial.legendre.legvander(along, 4).T[1:]])
+    return curves - (curves @ problem.basis.mean(axis=1))[:, None]
+
+
+def _choose_bows(bows: Terms, fit: Orthogonal, smoothing: Floats, units: Ints | None) -> Ints:
+    """The products that earn their price, given how noisy their own rows are."""
+    scores = (bows.values - (bows.values @ fit.smoother.T) @ fit.own) ** 2
+    noise = fit.residual**2
+    uneven = np.maximum(scores @ noise / (scores.sum(axis=1) * noise.mean() + 1e-300), 1.0)
+    shared = design_effect(bows.values[len(bows) // 2] * fit.residual, units)
+    pool = Terms(bows.values, bows.price * uneven * shared)
+    return fit_stepwise(fit.residual, fit.own, pool, np.arange(0), Weighting(), smoothing).chosen
+
+
+def _weighed(problem: Problem, surface: Surface, weigh_noise: bool) -> tuple[Floats, Floats | None]:
+    """The working residual, and weights that follow the noise along the dose, but only smoothly."""
+    residual, weights = surface.working(problem.rows.y)
+    outline = problem.outline
+    if weights is not None and surface.link is LOG:
+        # If the variance were read from `f`, doses that sold little by chance would count for
+        # more, and drag the curve down.
+        response = surface.curve @ problem.basis
+        ripples = response - solve(outline @ outline.T, outline @ response) @ outline
+        weights = weights * np.exp(surface.power * np.clip(ripples, -0.7, 0.7))
+    given = 1.0 if weights is None else weights
+    trend = variance_trend(residual * residual * given, outline) if weigh_noise else None
+    return residual, weights if trend is None else given / trend
