@@ -1,5 +1,6 @@
 """The one entry behind every worksheet formula."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -87,12 +88,9 @@ def _headed(grid: Grid, origin: Origin | None) -> tuple[Grid, Origin | None]:
     if len(grid) == 1:
         grid = [(cell,) for cell in grid[0]]
     first, *rest = (str(row[0]) for row in grid[:20] if not is_blank(row[0]) or row is grid[0])
-    # IDs are alike, so the first cell is a header if it lacks what all the others have.
-    unlike = any(
-        rest and not mark(first) and all(map(mark, rest))
-        for mark in (lambda text: any(map(str.isdigit, text)), lambda text: "@" in text)
-    )
-    names_them = names_id(first) and not any(map(str.isdigit, first))
-    if len(grid[0]) > 1 or (not is_blank(grid[0][0]) and (unlike or names_them)):
+    # IDs are alike, so the first cell is a header if it lacks the digit or @ that the others have.
+    marked = [bool(re.search(r"[\d@]", text)) for text in (first, *rest)]
+    is_header = not marked[0] and (names_id(first) or (bool(rest) and all(marked[1:])))
+    if len(grid[0]) > 1 or (not is_blank(grid[0][0]) and is_header):
         return grid, origin
     return [("id",), *grid], origin and replace(origin, row=origin.row - 1)
