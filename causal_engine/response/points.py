@@ -16,7 +16,7 @@ from causal_engine.tables.places import brief
 
 @dataclass(frozen=True, eq=False)
 class PointCurves(ResponseCurves):
-    """Points sorted by item and dose. Past its ends a curve goes straight on."""
+    """Points sorted by item and dose. Past its ends a curve keeps levelling off, or goes straight on."""
 
     items: tuple[Hashable, ...]
     lowest: Floats
@@ -32,17 +32,28 @@ class PointCurves(ResponseCurves):
     drawn: Floats | None  # a row a draw
 
     def effect(self, doses: Floats) -> Floats:
-        return self._between(self.effects, doses)
+        effect, inside = self._lines(self.effects, doses), self._inside(doses)
+        item, place = np.nonzero(inside != doses)
+        if not item.size:
+            return effect
+        effect[item, place] = self._tail(item, doses[item, place] - inside[item, place])
+        # What was never seen to be negative, such as demand, stops at zero.
+        floor = -self.baseline[:, None]
+        positive = np.minimum.reduceat(self.effects, self._ends[:-1])[:, None] >= floor
+        return np.where(positive, np.maximum(effect, floor), effect)
 
     def band(self, doses: Floats) -> tuple[Floats, Floats] | None:
         if self.edges is None:
             return None
-        low, high = self._between(self.edges, doses)
-        # The edges can cross where they are carried on past the last point.
-        return np.minimum(low, high), np.maximum(low, high)
+        # Past the ends, the curve may do anything from staying level to going straight on.
+        edges = np.vstack([self._lines(self.edges, x) for x in (doses, self._inside(doses))])
+        return edges.min(axis=0), edges.max(axis=0)
 
     def draws(self, doses: Floats) -> Floats | None:
-        return None if self.drawn is None else self._between(self.drawn, doses).swapaxes(0, 1)
+        if self.drawn is None:
+            return None
+        errors = self._lines(self.drawn - self.effects, doses)
+        return (self.effect(doses) + errors).swapaxes(0, 1)
 
     def corners(self) -> tuple[Ints, Floats]:
         return self.item, self.dose
@@ -51,13 +62,29 @@ class PointCurves(ResponseCurves):
     def _ends(self) -> Ints:
         return np.searchsorted(self.item, np.arange(len(self.items) + 1))
 
-    def _between(self, values: Floats, doses: Floats) -> Floats:
+    def _inside(self, doses: Floats) -> Floats:
+        return np.clip(doses, self.dose[self._ends[:-1], None], self.dose[self._ends[1:] - 1, None])
+
+    def _lines(self, values: Floats, doses: Floats) -> Floats:
         # Complex numbers sort by their real part first, so one search serves every item.
         wanted = np.arange(len(self.items))[:, None] + 1j * np.nan_to_num(doses)
         right = np.searchsorted(self.item + 1j * self.dose, wanted, side="right")
         right = np.clip(right, self._ends[:-1, None] + 1, self._ends[1:, None] - 1)
         share = (doses - self.dose[right - 1]) / (self.dose[right] - self.dose[right - 1])
         return (1 - share) * values[..., right - 1] + share * values[..., right]
+
+    def _tail(self, item: Ints, beyond: Floats) -> Floats:
+        """The Michaelis-Menten curve through the last three points, if they are levelling off."""
+        first, last = self._ends[item], self._ends[item + 1] - 1
+        inward = np.where(beyond > 0, -1, 1)
+        end = np.where(beyond > 0, last, first)
+        near, far = end + inward, np.clip(end + 2 * inward, first, last)
+        x, y = self.dose, self.effects
+        slope = (y[end] - y[near]) / (x[end] - x[near])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            kept = slope * (x[near] - x[far]) / (y[near] - y[far])
+        bend = np.where((kept > 0) & (kept < 1), (1 - kept) / (x[end] - x[far]), 0)
+        return y[end] + slope * beyond * (1 - bend * (x[end] - x[near])) / (1 + bend * beyond)
 
 
 def read_points(table: Keyed) -> PointCurves:

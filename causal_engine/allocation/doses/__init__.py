@@ -13,9 +13,9 @@ from causal_engine.allocation.doses.terms import read_terms
 from causal_engine.allocation.doses.worth import read_worth
 from causal_engine.allocation.plan import money, read_budget
 from causal_engine.findings import InputError
-from causal_engine.options import choose
+from causal_engine.options import choose, spelling
 from causal_engine.response import read_curves
-from causal_engine.response.keyed import figure
+from causal_engine.response.keyed import figure, name_some
 
 _VAST = 1e18  # no budget is tried above this
 
@@ -41,8 +41,9 @@ def allocate(
 ) -> DosePlan:
     """The best dose for each item, with a proven bound on how much better any plan could be.
 
-    `curves` are fitted, or a table of points or parameters. The plan spends `budget` at most or
-    exactly; with a `target` it spends the least that reaches it; with neither it stops where
+    `curves` are fitted, or a table of points or parameters. The plan spends `budget` (a
+    number, or "current" for today's spend) at most or exactly;
+    with a `target` it spends the least that reaches it; with neither it stops where
     money no longer earns itself back. `limits` is a table by item, whose cells override the
     options of the same name, and `groups` a table of floors and caps on spend by group. Doses stay
     within those observed unless a limit says otherwise.
@@ -53,7 +54,8 @@ def allocate(
     {'TV': 200.0, 'Radio': 100.0}
     """
     curves = read_curves(curves)
-    amount, aim = read_budget(budget), figure(target, "target")
+    as_today = isinstance(budget, str) and spelling(budget) in ("current", "today")
+    amount, aim = 0.0 if as_today else read_budget(budget), figure(target, "target")
     exactly = choose("spend", spend, ("at_most", "exactly")) == "exactly"
     targeted = not np.isnan(aim)
     options = {
@@ -69,6 +71,7 @@ def allocate(
     worth = read_worth(curves, terms, dose_is, objective, targeted or not np.isnan(amount))
     _check_question(amount, targeted, exactly, worth.dose_is)
     problem = Problem(curves, terms, worth, read_ranges(curves, terms, worth), bool(cautious))
+    amount = _spend_today(problem) if as_today else amount
     most = np.inf if np.isnan(amount) else amount
     if targeted:
         best = least_spend(problem, aim, _reaching(problem, aim, most))
@@ -91,6 +94,19 @@ def _check_question(budget: float, targeted: bool, exactly: bool, dose_is: str) 
             "To spend exactly, a plan needs a budget and no target.",
             "Give just a budget, or set spend to at_most.",
         )
+
+
+def _spend_today(problem: Problem) -> float:
+    current = problem.terms["current"]
+    if (unknown := np.isnan(current)).any():
+        raise InputError(
+            f"Today's spend on {name_some(problem.curves.items, unknown)} is not known.",
+            "Give the dose in a column 'current', or the budget as a number.",
+            "budget",
+        )
+    if problem.worth.dose_is == "price":
+        return np.nan
+    return float(appraisal(problem, current)["spend"].sum())
 
 
 def _reaching(problem: Problem, target: float, most: float) -> Optimum:

@@ -24,17 +24,25 @@ class Doubt:
 
 def doubts(problem: Problem, plans: list[Floats], purses: list[Purse]) -> list[Doubt] | None:
     """The doubt about each plan, made with its purse; None if the curves have too few draws."""
-    errors = [_errors(problem, doses[:, None]) for doses in plans]
-    gains = [error[:, :, 0].sum(axis=0) for error in errors if error is not None]
-    if not gains:
+    found = (_errors(problem, doses[:, None]) for doses in plans)
+    errors = [error[:, :, 0] for error in found if error is not None]
+    if not errors:
         return None
-    grid = first_grid(problem, max(purse.most for purse in purses))
-    spread = float(stdtrit(len(gains[0]) - 1, 0.975))
-    return [
-        # The optimism is itself estimated, and by most where there is most of it.
-        Doubt(float(bias), float(np.hypot(spread * gain.std(ddof=1), bias / 2)))
-        for gain, bias in zip(gains, _optimism(grid, purses), strict=True)
-    ]
+    biases = _optimism(first_grid(problem, max(purse.most for purse in purses)), purses)
+    return [_doubt(error, bias) for error, bias in zip(errors, biases, strict=True)]
+
+
+def _doubt(errors: Floats, bias: float) -> Doubt:
+    """From a plan's plausible errors, by item and draw, and the optimism of plans like it."""
+    by_item = errors.std(axis=1, ddof=1)
+    if not by_item.any():
+        return Doubt(0.0, 0.0)
+    # A plan that hardly moves from today cannot be far out, whatever others might have been.
+    bias = min(bias, 1.5 * by_item.sum())
+    # Optimism is an average: the fewer the items that move, the further one plan is from it.
+    scatter = 2 * bias * np.linalg.norm(by_item) / by_item.sum()
+    margin = stdtrit(errors.shape[1] - 1, 0.975) * errors.sum(axis=0).std(ddof=1)
+    return Doubt(float(bias), float(np.hypot(margin, scatter)))
 
 
 def _errors(problem: Problem, doses: Floats) -> Floats | None:

@@ -49,7 +49,7 @@ class Grid:
             for forward in (run, -run):
                 along = np.where(forward > 0, forward, np.nan)
                 excess = np.maximum(excess, _above_chords(along, self.value))
-        return np.where(self.joined & ~straight(self.problem)[self.item], excess, 0)
+        return np.where(self.joined & ~self.problem.straight[self.item], excess, 0)
 
     @cached_property
     def lift(self) -> Floats:
@@ -83,12 +83,6 @@ class Grid:
         return Grid(self.problem, self.rank[parent], dose, spend, value)
 
 
-def straight(problem: Problem) -> Bools:
-    """The items whose value is exactly the lines between their curves' corners."""
-    exact = problem.worth.dose_is == "spend" and problem.curves.corners() is not None
-    return problem.ranges.smooth & exact
-
-
 def first_grid(problem: Problem, most: float) -> Grid:
     """Every dose worth listing at first, for a budget of `most`."""
     ranges, corners = problem.ranges, problem.curves.corners()
@@ -117,13 +111,15 @@ def first_grid(problem: Problem, most: float) -> Grid:
         doses.append(ladder)
     grid = _grid_of(problem, np.concatenate(items), np.concatenate(doses))
     # Between two corners, revenue is a parabola; its bend shows only with points inside.
-    return grid.split(grid.joined & ~straight(problem)[grid.item], 4) if corners else grid
+    return grid.split(grid.joined & ~problem.straight[grid.item], 4) if corners else grid
 
 
 def grid_around(problem: Problem, doses: Floats, reach: Floats) -> Grid:
     """Seventeen doses of each item, up to `reach` either side of its own."""
     item = np.repeat(problem.order, 17)
-    near = doses[item] + reach[item] * np.tile(np.linspace(-1, 1, 17), len(doses))
+    near = problem.ranges.snap(item, doses[item]) + reach[item] * np.tile(
+        np.linspace(-1, 1, 17), len(doses)
+    )
     return _grid_of(problem, item, problem.ranges.snap(item, near))
 
 

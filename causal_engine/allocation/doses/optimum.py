@@ -4,12 +4,13 @@ The solver works on lines that lie on or above the curves, so its bound holds fo
 themselves. The lines are made shorter only where the plan might fall.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from causal_engine.allocation.doses.conflicts import no_fit, refuse_conflicts
-from causal_engine.allocation.doses.grid import Grid, first_grid, grid_around, straight
+from causal_engine.allocation.doses.grid import Grid, first_grid, grid_around
 from causal_engine.allocation.doses.levelling import level
 from causal_engine.allocation.doses.problem import Problem
 from causal_engine.allocation.solver import (
@@ -153,19 +154,32 @@ def _polish(grid: Grid, choice: Choice, purse: Purse, price: float) -> tuple[Flo
     doses = grid.by_item(choice, grid.dose)
     cells = np.where(grid.joined, grid.width, 0)
     reach = grid.by_item(choice, np.maximum(cells, np.roll(cells, 1)))
-    if not (reach > 0)[~straight(problem)].any():
+    if not (reach > 0)[~problem.straight].any():
         return doses, price
-    reach = np.where(ranges.smooth | (reach == 0), reach, 8 * ranges.step)
-    for _ in range(3 if problem.worth.dose_is == "spend" else 5):
-        near = grid_around(problem, doses, reach)
+    for window in _zooms(problem, reach):
+        near = grid_around(problem, doses, window)
         root = relax(climb(near.menu(lifted=False)), purse)
         if found := solve(root, 1e-8, Effort(_A_GLANCE)).choice:
             doses = near.by_item(found, near.dose)
             price = root.price if root and root.price and ranges.smooth.all() else price
-        elif not ranges.allow(doses).all():
-            raise no_fit(purse.least)
-        reach = np.where(ranges.smooth, reach / 8, 0)
+    if not ranges.allow(doses).all():
+        raise no_fit(purse.least)
     return doses, price
+
+
+def _zooms(problem: Problem, reach: Floats) -> Iterator[Floats]:
+    """How far either side of each dose to look, in turn."""
+    ranges = problem.ranges
+    if (unlanded := ~ranges.smooth & (reach > 0)).any():
+        # The other items must be able to make up for a step.
+        least = np.where(unlanded, 8 * ranges.step, ranges.smooth * ranges.step[unlanded].max())
+        while (reach > least)[unlanded].any():
+            yield np.maximum(reach, least)
+            reach = reach / 8
+        yield (reach := np.maximum(reach, least))
+    # A discount's cost is curved too, and the last lines must follow it to the last digits.
+    for turn in range((3 if problem.worth.dose_is == "spend" else 5) * ranges.smooth.any()):
+        yield ranges.smooth * reach / 8**turn
 
 
 def _better_of(problem: Problem, purse: Purse, doses: Floats, today: Floats) -> Floats:

@@ -9,7 +9,7 @@ from causal_engine.allocation.doses.ranges import Ranges
 from causal_engine.allocation.doses.terms import Terms
 from causal_engine.allocation.doses.worth import Worth
 from causal_engine.allocation.solver import Purse
-from causal_engine.arrays import Floats, Ints
+from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.findings import InputError
 from causal_engine.response import ResponseCurves
 from causal_engine.response.keyed import name_some
@@ -34,6 +34,17 @@ class Problem:
     def order(self) -> Ints:
         """The items by name. The solver sees them so, and the table's order cannot break a tie."""
         return np.argsort([str(name) for name in self.curves.items], kind="stable")
+
+    @cached_property
+    def straight(self) -> Bools:
+        """The items whose value is exactly the lines between their curves' corners."""
+        corners, ranges = self.curves.corners(), self.ranges
+        if corners is None or self.worth.dose_is != "spend":
+            return np.zeros(len(ranges.low), dtype=bool)
+        item, dose = corners
+        first = dose[np.searchsorted(item, self.everyone)]
+        last = dose[np.searchsorted(item, self.everyone, side="right") - 1]
+        return ranges.smooth & (ranges.low >= first) & (ranges.high <= last)
 
     def purse(self, least: float, most: float) -> Purse:
         """The limits on spend, for items in `order`."""

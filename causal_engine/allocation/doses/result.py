@@ -14,6 +14,7 @@ from causal_engine.allocation.doses.optimum import Optimum, best_doses
 from causal_engine.allocation.doses.problem import Problem
 from causal_engine.allocation.doses.remarks import remarks
 from causal_engine.allocation.doses.table import appraisal, item_index, plan_table
+from causal_engine.allocation.doses.worth import Worth
 from causal_engine.allocation.plan import Plan, Total, unproven
 from causal_engine.arrays import Floats
 from causal_engine.findings import Finding, InputError
@@ -50,6 +51,11 @@ class DosePlan(Plan):
             *unproven(self.gap),
         )
 
+    @property
+    def worth(self) -> Worth:
+        """The objective, with each item's value for a unit of outcome and its unit cost."""
+        return self._problem.worth
+
     def appraise(self, doses: Any) -> pd.DataFrame:
         """Spend, effect, outcome and value at other doses, by item. The rest keep the plan's."""
         given = pd.Series(doses, name="dose")
@@ -73,7 +79,9 @@ class DosePlan(Plan):
         values = np.array([self._sum("value", plan.doses) for plan in plans.values()])
         gains = values - self._sum("value", self._problem.terms["current"])
         margins = np.full(len(plans), np.nan)
-        if found := self._doubts(plans):
+        if (own := self._doubt) and (found := self._doubts(plans)):
+            same = np.isclose(values, self.value, rtol=1e-7, atol=0)
+            found = [own if alike else doubt for alike, doubt in zip(same, found, strict=True)]
             gains -= [doubt.optimism for doubt in found]
             margins = np.array([doubt.margin for doubt in found])
         columns = {
@@ -104,8 +112,19 @@ class DosePlan(Plan):
     def _doubts(self, plans: dict[float, Optimum]) -> list[Doubt] | None:
         if np.isnan(self._problem.terms["current"]).any():
             return None
-        purses = [self._problem.purse(*self._window(budget)) for budget in plans]
+        # Budgets that are not used up all buy the same plan, and so share its doubt.
+        budgets = [
+            np.inf if plan.price == 0 and not self._exactly else budget
+            for budget, plan in plans.items()
+        ]
+        purses = [self._problem.purse(*self._window(budget)) for budget in budgets]
         return doubts(self._problem, [plan.doses for plan in plans.values()], purses)
+
+    @cached_property
+    def _doubt(self) -> Doubt | None:
+        budget = self.spend if self._targeted or np.isnan(self.budget) else self.budget
+        found = self._doubts({budget: self._best})
+        return found[0] if found else None
 
     def _values(self) -> Iterator[Total]:
         yield Total("value", self.value, note=self._problem.worth.meaning)
@@ -125,15 +144,12 @@ class DosePlan(Plan):
             yield Total(f"current {name}", self._sum(name, current))
         gain = self.value - self._sum("value", current)
         yield Total("gain on the curves", gain, note="The plan's value less today's.")
-        budget = (
-            self.spend if self._targeted else np.nan_to_num(self.budget, nan=np.inf, posinf=np.inf)
-        )
-        if not (found := self._doubts({budget: self._best})):
+        if not (doubt := self._doubt):
             yield Total("gain", gain, note=_NO_DRAWS)
             return
-        gain, margin = gain - found[0].optimism, found[0].margin
+        gain, margin = gain - doubt.optimism, doubt.margin
         luck = "A plan favours the doses where the curves happen to err upward."
-        yield Total("optimism", found[0].optimism, note=luck)
+        yield Total("optimism", doubt.optimism, note=luck)
         yield Total("gain", gain, gain - margin, gain + margin, "Over today, less the optimism.")
 
     def _marginal(self) -> Total:

@@ -146,4 +146,5 @@ class Judge:
 
 
 def _range(total: Total) -> str:
-    return f"(difference {money(total.value)}, range {money(total.low)} to {money(total.high)})"
+    value, low, high = (money(float(f"{x:.3g}")) for x in (total.value, total.low, total.high))
+    return f"(difference {value}, range {low} to {high})"
