@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import time
+import winreg
 from pathlib import Path
 
 import pythoncom
@@ -87,6 +88,9 @@ class Com:
 
 def formulas(excel, windows):
     found = {"cells": {}}
+    os.environ["CAUSAL_USER"] = "Łukasz 東京"
+    with winreg.CreateKey(winreg.HKEY_CURRENT_USER, "Environment") as key:
+        winreg.SetValueEx(key, "CAUSAL_USER", 0, winreg.REG_SZ, os.environ["CAUSAL_USER"])
     for name, arguments in messy_calls():
         parts = []
         for argument in arguments:
@@ -102,6 +106,7 @@ def formulas(excel, windows):
     found["long"] = windows.server().formula("CAUSAL_HOLDOUT", ids, 0.1)
     found["path"] = windows.evaluate("'|'.join(__import__('sys').path)").split("|")
     found["python"] = windows.evaluate("__import__('sys').executable")
+    found["variable"] = windows.evaluate("__import__('os').environ['CAUSAL_USER']")
     found["folder"] = str(Path.cwd())
 
     found["hook"] = windows.evaluate(
@@ -126,7 +131,7 @@ def ribbon(excel, windows):
     shown = []
     excel.press("pricing")
     while excel.timers:
-        time.sleep(0.5)
+        time.sleep(0.3)
         excel.tick()
         shown.append(excel.evaluate("Application.StatusBar"))
     _wait(lambda: not any(work_folder().glob("[0-9]*")))

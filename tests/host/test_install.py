@@ -171,3 +171,12 @@ def test_the_working_folder_and_pythonpath_cannot_supply_code(tmp_path, monkeypa
     arguments = Interpreter("mac", sys.executable).arguments("doctor")
     assert subprocess.run([sys.executable, *arguments], cwd=tmp_path).returncode == 0
     assert subprocess.run([sys.executable, *arguments[1:]], cwd=tmp_path).returncode != 0
+
+
+def test_a_package_that_pip_put_in_the_users_own_folder_is_found(home):
+    package = home / "site $(x) 'packages'" / "causal_excel" / "host"
+    package.mkdir(parents=True)
+    (package.parent / "__init__.py").touch()
+    (package / "doctor.py").write_text("def main(): raise SystemExit(7)")
+    interpreter = Interpreter("mac", sys.executable, user_site=str(package.parents[1]))
+    assert subprocess.run([sys.executable, *interpreter.arguments("doctor")]).returncode == 7

@@ -108,7 +108,10 @@ def test_a_formula_gives_on_windows_what_it_gives_on_linux(formulas, name):
     expected = on_linux(name, dict(messy_calls())[name])
     assert expected[0][0] != ERROR_MARKER, expected
     for shown, row in zip(formulas["cells"][name], expected, strict=True):
-        assert shown == pytest.approx(row, rel=1e-6, abs=1e-9)
+        assert shown == [
+            pytest.approx(cell, rel=1e-6, abs=1e-9) if isinstance(cell, float) else cell
+            for cell in row
+        ]
 
 
 def test_bad_input_is_a_real_error_beside_its_message(formulas):
@@ -137,6 +140,10 @@ def test_the_server_is_the_installed_python_and_imports_from_no_workbook_folder(
     assert all(entry.startswith(allowed) for entry in formulas["path"])
 
 
+def test_the_users_variables_reach_the_server_with_every_letter(formulas):
+    assert formulas["variable"] == "Łukasz 東京"
+
+
 def test_the_server_does_not_kill_other_excels_as_it_exits(formulas):
     assert formulas["hook"] == "0"
 
@@ -144,7 +151,7 @@ def test_the_server_does_not_kill_other_excels_as_it_exits(formulas):
 def test_a_button_starts_a_real_worker_that_reports_delivers_cancels_and_clears_up(windows):
     ribbon = windows.scenario("ribbon")
     assert ribbon["said"] == []
-    assert any("%" in str(text) for text in ribbon["shown"])
+    assert any(str(text).endswith("%)") for text in ribbon["shown"])
     assert ribbon["shown"][-1] is False
     assert ribbon["opened"] == ["PK"]  # one workbook: the cancelled job gave none
 

@@ -13,11 +13,16 @@ from causal_excel.host.log import log_path
 
 
 @pytest.fixture
-def start(monkeypatch):
+def left():
+    return threading.Event()
+
+
+@pytest.fixture
+def start(monkeypatch, left):
     """Serve a job that does `perform`. It is withdrawn, and must be gone, by the end."""
     monkeypatch.setattr(worker, "BEAT", 0.01)
     files = JobFiles("1")
-    serving = threading.Thread(target=worker.serve_job, args=(files,))
+    serving = threading.Thread(target=worker.Job(files).serve, args=(left.set,))
 
     def begin(perform):
         monkeypatch.setattr(actions, "perform", perform)
@@ -76,6 +81,15 @@ def test_cancel_stops_the_job_at_its_next_report_and_is_no_fault(start):
     files.request.unlink()
     assert stopped.wait(60)
     assert not log_path().exists()
+
+
+def test_cancel_ends_the_process_even_if_the_job_never_reports(start, left, monkeypatch):
+    monkeypatch.setattr(worker, "GRACE", 0.05)
+    busy = threading.Event()
+    files = start(lambda request, folder, progress: busy.set() or left.wait(120))
+    busy.wait(60)
+    files.request.unlink()
+    assert left.wait(60)
 
 
 def test_bad_input_is_shown_as_it_is_and_not_logged(start):

@@ -52,6 +52,7 @@ def _start(kind: Kind, request: Request, folder: Path, progress: Progress) -> St
             reference, cells = table
             add_setup(kind, cells, {"data": reference})
             return Status("done")
+    progress("Making the sample", 0)
     sample = folder / f"{kind.title()}.xlsx"
     jobs.new(kind, None, sample, progress=progress)
     return Status("done", "", str(sample))

@@ -7,9 +7,9 @@ import zipfile
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
-from pyopenvba import ExcelFile
-from pyopenvba.cfb import CFB
-from pyopenvba.vba import compress, decompress
+from pyopenvba import ExcelFile  # type: ignore[import-untyped]
+from pyopenvba.cfb import CFB  # type: ignore[import-untyped]
+from pyopenvba.vba import compress, decompress  # type: ignore[import-untyped]
 
 from causal_engine.findings import InputError
 from causal_excel.declarations import CATEGORY, FUNCTIONS, Function
@@ -88,7 +88,7 @@ def _renamed(project: bytes) -> bytes:
     store.write_stream_in_storage("VBA", "dir", compress(directory))
     text = store.get_stream("PROJECT").replace(b'"VBAProject"', f'"{PROJECT_NAME}"'.encode())
     store.write_stream("PROJECT", text)
-    return store.to_bytes()
+    return bytes(store.to_bytes())
 
 
 def _with_wizard_help(workbook: bytes) -> bytes:

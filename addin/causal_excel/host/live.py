@@ -122,11 +122,10 @@ def _amounts(page: _Page, inputs: Inputs, tables: Mapping[str, str], progress: P
     if plan["limits"] is not inputs.tables.get("limits"):
         message = "Formulas cannot take values by product where lower is better."
         raise inputs.settings.mistake("goal", message, "Use Run, or give one value in Setup.")
-    if inputs.settings.kind == "budget" and plan["budget"] is None:
-        # To a formula a blank budget is no limit, where to Setup it is today's spend.
+    if plan.get("budget") == "current":
+        # The cell should show today's spend as a figure, ready to be edited.
         curves = ce.fit_curves(inputs.data, progress=progress, **fit)
-        today = ce.allocate(curves, **plan | {"spend": "at_most"}).table["current_spend"]
-        plan["budget"] = float(today.sum())
+        plan["budget"] = ce.allocate(curves, **plan).budget
     arguments = {"budget": page.cell("Budget", plan["budget"])} if "budget" in plan else {}
     if not plan["cautious"]:
         # Only the band depends on it, and totals that are measured from today read as losses.

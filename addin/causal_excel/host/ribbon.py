@@ -82,8 +82,7 @@ def ribbon_xml() -> bytes:
             SubElement(
                 group,
                 "button",
-                id=f"causal_{button.action}",
-                tag=button.action,
+                {"id": f"causal_{button.action}", "tag": button.action},
                 label=button.label,
                 imageMso=button.icon,
                 size="large",

@@ -5,14 +5,15 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
 
 from causal_excel.host.jobfiles import JobFiles, Status, remove_abandoned
 from causal_excel.host.log import explain
 
 BEAT = 0.25  # seconds
 # VBA cannot poll while a cell is being edited or a dialog is open, so a result waits this long.
-PATIENCE = 8 * 3600
-_GRACE = 2.0
+_PATIENCE = 8 * 3600
+GRACE = 2.0
 
 
 class CancelledError(BaseException):
@@ -22,51 +23,59 @@ class CancelledError(BaseException):
 def main() -> None:
     """Do the job named on the command line."""
     remove_abandoned()
-    serve_job(JobFiles(sys.argv[1]))
-    # A cancelled fit may still be deep in a library, where it cannot be asked to stop.
-    os._exit(0)
+    # A cancelled fit may be deep in a library, where it cannot be asked to stop.
+    Job(JobFiles(sys.argv[1])).serve(leave=lambda: os._exit(0))
 
 
-def serve_job(files: JobFiles) -> None:
-    """Work on one thread and report on this one, until the request is withdrawn."""
-    job = _Job(files)
-    thread = threading.Thread(target=job.work, daemon=True)
-    thread.start()
-    try:
-        deadline = time.monotonic() + PATIENCE
-        for beat in itertools.count():
-            if thread.is_alive():
-                deadline = time.monotonic() + PATIENCE
-            if not files.request.exists() or time.monotonic() > deadline:
-                break
-            files.write_status(beat, job.status)
-            time.sleep(BEAT)
-    finally:
-        job.cancelled.set()
-        thread.join(_GRACE)
-        files.remove()
+class Job:
+    """Works on the calling thread, as xlwings expects, and reports on another."""
 
-
-class _Job:
     def __init__(self, files: JobFiles) -> None:
-        self.files = files
-        self.status = Status("working", "Starting")
-        self.cancelled = threading.Event()
+        self._files = files
+        self._status = Status("working", "Starting")
+        self._withdrawn, self._finished = threading.Event(), threading.Event()
 
-    def progress(self, stage: str, done: float) -> None:
-        if self.cancelled.is_set():
-            raise CancelledError
-        self.status = Status("working", f"{stage[:200]} ({done:.0%})")
-
-    def work(self) -> None:
+    def serve(self, leave: Callable[[], None]) -> None:
+        """Return once VBA has withdrawn the request. `leave` is called when the files are gone."""
+        reporter = threading.Thread(target=self._report, args=(leave,))
+        reporter.start()
         try:
-            # This import takes seconds, and is the first thing to fail in a broken environment.
-            from causal_excel.host.actions import perform
-
-            request = self.files.read_request()
-            self.files.folder.mkdir(exist_ok=True)
-            self.status = perform(request, self.files.folder, self.progress)
+            self._status = self._work()
         except CancelledError:
-            return
+            pass
         except Exception as error:
-            self.status = Status("done", explain(error, "ribbon"))
+            self._status = Status("done", explain(error, "ribbon"))
+        finally:
+            self._finished.set()
+        reporter.join()
+
+    def _work(self) -> Status:
+        # This import takes seconds, and is the first thing to fail in a broken environment.
+        from causal_excel.host.actions import perform
+
+        try:
+            request = self._files.read_request()
+        except FileNotFoundError:
+            raise CancelledError from None
+        self._files.folder.mkdir(exist_ok=True)
+        return perform(request, self._files.folder, self._progress)
+
+    def _progress(self, stage: str, done: float) -> None:
+        if self._withdrawn.is_set():
+            raise CancelledError
+        self._status = Status("working", f"{stage[:200]} ({done:.0%})")
+
+    def _report(self, leave: Callable[[], None]) -> None:
+        waited = 0.0
+        try:
+            for beat in itertools.count():
+                if not self._files.request.exists() or waited > _PATIENCE:
+                    break
+                self._files.write_status(beat, self._status)
+                time.sleep(BEAT)
+                waited += BEAT * self._finished.is_set()
+        finally:
+            self._withdrawn.set()
+            self._finished.wait(GRACE)
+            self._files.remove()
+            leave()
