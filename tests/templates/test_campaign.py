@@ -28,8 +28,12 @@ def test_the_list_keeps_the_budget_and_the_holdout_and_its_range_holds_the_truth
     low, high = profit_range(book["Summary"])
     assert low < (4 * (chosen["age"] < 40) - 1).sum() < high
     rivals = table(book["Summary"], "Who is contacted").set_index("Who is contacted")
-    everybody = (4 * (data["age"] < 40) - 1)[listed["Gets"] != "Holdout"].sum()
-    assert rivals["Change in profit"]["Everybody: coupon"] == pytest.approx(everybody, rel=0.15)
+    # With the true effects taken off, the arms still differ by this sample's luck.
+    rest = data[listed["Gets"] != "Holdout"].assign(effect=lambda rows: 4 * (rows["age"] < 40))
+    treated = rest["offer"] == "coupon"
+    luck = (rest["spend"] - rest["effect"])[treated].mean() - rest["spend"][~treated].mean()
+    everybody = (rest["effect"] + luck - 1).sum()
+    assert rivals["Change in profit"]["Everybody: coupon"] == pytest.approx(everybody, rel=0.05)
     assert rivals["Change in profit"]["Nobody"] == 0
     assert "1,200 read, 1,200 used, 0 left out" in text(book["Summary"])
     assert ce.__version__ in text(book["Summary"])

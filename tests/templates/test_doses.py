@@ -134,3 +134,34 @@ def test_orange_juice_has_the_reference_elasticities(public_data, tmp_path):
     assert prices["Elasticity"].between([-2.79, -2.90, -2.71], [-2.55, -2.65, -2.52]).all()
     assert (prices["Best price"] > 1).all()
     assert (prices["Expected change in volume"] >= prices["Break-even change in volume"]).all()
+
+
+def test_a_plan_forced_to_overspend_is_not_sold_as_a_gain(tmp_path):
+    values = {"budget": 55, "spend": "exactly", "value": 0.2}
+    summary = stored(results(tmp_path, "budget", products(), **values))["Summary"]
+    assert "rule out today's plan" in summary["A4"].value
+    assert "profit should fall" in summary["A4"].value
+    assert "cut in the budget, to 44, would gain" in text(summary)
+
+
+def test_sales_that_rise_with_price_and_prices_below_cost_are_pointed_out(tmp_path):
+    data = products().eval("units = 2000 - units")
+    summary = text(stored(results(tmp_path, "pricing", data, unit_cost=9))["Summary"])
+    assert "no fall in sales as the price rises" in summary
+    assert "below cost" in summary
+
+
+def test_the_three_product_case_loses_under_a_thousandth_of_the_best_plan(tmp_path):
+    random, alphas, rows = np.random.default_rng(0), np.array([2, 0.5, 4]), 100_000
+    x = random.uniform(size=(4, 3 * rows))
+    dose = np.tile(np.linspace(200, 10_000, rows), 3)
+    orders = np.sin(np.pi * x[0]) + 2 * (x[1] - 0.5) ** 2 + x[2] * x[3]
+    orders += np.repeat(alphas, rows) * dose / (5000 + dose) + random.normal(0, 0.5, 3 * rows)
+    data = pd.DataFrame(dict(zip("abcd", x, strict=True)))
+    data = data.assign(item=np.repeat(["A", "B", "C"], rows), spend=dose, orders=orders)
+    limits = pd.DataFrame({"item": ["A", "B", "C"], "min": 160, "max": 12_000})
+    values = {"features": list("abcd"), "budget": 12_240, "shape": "michaelis_menten"}
+    book = stored(results(tmp_path, "budget", data, {"limits": limits}, **values))
+    plan = table(book["Plan"], "Product")["Spend proposed"]
+    assert plan.sum() == pytest.approx(12_240)
+    assert (alphas * plan / (5000 + plan)).sum() > 0.999 * 3.3758

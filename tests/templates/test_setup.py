@@ -1,5 +1,6 @@
 """Setup reads back what was laid out, names the cell of a mistake, and keeps its format."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -201,3 +202,11 @@ def test_a_workbook_saved_in_format_1_is_still_read_and_run(tmp_path, expected):
     assert read_setup(read_sheets(saved, ["Setup"])["Setup"][0]) == expected
     jobs.run(saved, tmp_path / "out.xlsx")
     assert stored(tmp_path / "out.xlsx").sheetnames[0] == "Summary"
+
+
+def test_the_reference_page_lists_each_field_with_its_templates():
+    page = (Path(__file__).parents[2] / "docs" / "workbooks.md").read_text(encoding="utf-8")
+    listed = dict(re.findall(r"^\| `(\w+)` \| ([CBP ]+) \|", page, re.MULTILINE))
+    names = {name for fields in FIELDS.values() for name in fields}
+    actual = {n: " ".join(k[0].upper() for k in KINDS if n in FIELDS[k]) for n in names}
+    assert listed == actual | {"features": "C B P"}

@@ -49,9 +49,6 @@ class BudgetResults(DoseResults):
 def solve(inputs: Inputs, progress: Progress) -> BudgetResults:
     options = allocate_options(inputs)
     curves = fit(inputs, progress)
-    if options["budget"] is None:
-        today = plan_with(inputs, curves, options | {"spend": "at_most"}).table["current_spend"]
-        options["budget"] = float(today.sum())
     plan = plan_with(inputs, curves, options)
     try:
         cut = plan_with(inputs, curves, options | {"budget": (1 - CUT) * plan.budget})
@@ -70,9 +67,13 @@ def _headline(results: BudgetResults) -> str:
     spend = f"{results.money.exact(results.plan.spend)} {results.each_period}"
     if results.movers(1).empty and results.movers(-1).empty:
         return f"Keep spending {spend} as today: no change within the limits does better."
-    effect = f"{results.gain_words(gain, low, high)}"
+    effect = results.gain_words(gain, low, high)
     if low <= 0 <= high:
         return f"No plan is clearly different from today's. The best spends {spend}; {effect}."
+    if high < 0:
+        return (
+            f"The budget and limits rule out today's plan. The best left spends {spend}; {effect}."
+        )
     change = results.plan.spend - _today(results)
     if abs(change) <= 1e-4 * _today(results):
         return f"Move money between products, keeping the total at {spend}: {effect}."
@@ -105,11 +106,12 @@ def _cut(results: BudgetResults) -> str:
     cost = results.gain[0] - gain
     if results.plan.spend <= results.cut.budget:
         return f"{opening} would cost nothing, as the plan spends less than that."
-    if cost <= 0:
+    if cost <= 0 and results.cut.value <= results.plan.value:
         return f"{opening} would cost too little against this plan to be measured."
     what = "profit" if results.plan.objective == "profit" else f"'{results.settings.outcome}'"
     return (
-        f"{opening} would cost about {results.gain_unit.about(cost)} in {what} against this plan. "
+        f"{opening} would {'cost' if cost > 0 else 'gain'} about "
+        f"{results.gain_unit.about(abs(cost))} in {what} against this plan. "
         f"Against today, {results.gain_words(gain, low, high).replace('should', 'would then', 1)}."
     )
 
@@ -125,7 +127,7 @@ def _write_summary(book: Book, results: BudgetResults) -> None:
 
 
 def _valuation(results: BudgetResults) -> str:
-    settings, worth = results.settings, results.worth
+    settings, worth = results.settings, results.plan.worth
     meaning = {
         "spend": f"money spent in a {settings.period}",
         "discount": "money off every unit sold",
@@ -144,7 +146,7 @@ def _write_plan(book: Book, results: BudgetResults) -> None:
     table, settings, money = results.table, results.settings, results.money
     dose, spend = results.dose_format, money.cells(table["current_spend"])
     change = table["outcome"] - table["current_outcome"]
-    discounted = results.worth.dose_is != "spend"
+    discounted = results.plan.worth.dose_is != "spend"
     summed = {
         "Spend today": (table["current_spend"], spend),
         "Spend proposed": (table["spend"], spend),

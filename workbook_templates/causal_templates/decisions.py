@@ -31,7 +31,7 @@ def fit_options(inputs: Inputs) -> dict[str, Any]:
 
 
 def allocate_options(inputs: Inputs) -> dict[str, Any]:
-    """The keywords for `allocate`. In a Budget job, a budget of None stands for today's spend."""
+    """The keywords for `allocate`."""
     settings, limits = inputs.settings, inputs.tables.get("limits")
     shared = {
         "limits": limits,
@@ -48,12 +48,12 @@ def allocate_options(inputs: Inputs) -> dict[str, Any]:
         message = "A discount's cost depends on the full price, which is blank."
         raise settings.mistake("value", message, "Enter the full price of one unit.")
     value = 1.0 if settings.value is None else settings.value
-    if settings.goal == "lower" and limits is not None and _has_figures(inputs, "value"):
-        keyed = read_keyed(limits, "item", "limits")
+    if settings.goal == "lower" and _has_figures(inputs, "value"):
+        keyed = read_keyed(limits, "item", "limits", "all")
         header = str(getattr(keyed.column("value"), "name", "value"))
         shared["limits"] = keyed.frame.assign(**{header: -np.abs(keyed.figures("value"))})
     return shared | {
-        "budget": settings.budget,
+        "budget": "current" if settings.budget is None else settings.budget,
         "spend": settings.spend,
         "dose_is": settings.dose_is,
         "objective": "profit" if valued else "outcome",

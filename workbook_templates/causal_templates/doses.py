@@ -8,7 +8,6 @@ import pandas as pd
 
 import causal_engine as ce
 from causal_engine.allocation.doses.result import DosePlan
-from causal_engine.allocation.doses.worth import Worth
 from causal_engine.findings import Finding
 from causal_engine.progress import Progress, portion
 from causal_templates.decisions import figure, fit_options
@@ -43,7 +42,10 @@ def fit(inputs: Inputs, progress: Progress) -> ce.Curves:
 
 
 def plan_with(inputs: Inputs, curves: ce.Curves, options: dict[str, Any]) -> DosePlan:
-    with pointing_to(inputs.settings, "limits" if "limits" in inputs.tables else None):
+    set_limits = (
+        name for name in ("limits", "ladder", "max_move", "step") if options.get(name) is not None
+    )
+    with pointing_to(inputs.settings, next(set_limits, None)):
         return ce.allocate(curves, **options)
 
 
@@ -58,10 +60,6 @@ class DoseResults:
     @property
     def settings(self) -> Settings:
         return self.inputs.settings
-
-    @property
-    def worth(self) -> Worth:
-        return self.plan._problem.worth
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -85,7 +83,7 @@ class DoseResults:
             _HELD_BY.get(limit, limit.replace("_", " ").capitalize()) for limit in table["limit"]
         ]
         table = table.assign(
-            place=range(len(table)), name=names if by else "All rows", limit=limits
+            place=range(len(table)), name=names if by else "the product", limit=limits
         )
         if len(table) <= FEW:
             return table
@@ -101,7 +99,7 @@ class DoseResults:
 
     @property
     def dose_unit(self) -> Unit:
-        return PLAIN if self.worth.dose_is.startswith("discount_") else self.money
+        return PLAIN if self.plan.worth.dose_is.startswith("discount_") else self.money
 
     @property
     def gain_unit(self) -> Unit:
@@ -109,10 +107,12 @@ class DoseResults:
 
     @property
     def dose_format(self) -> str:
-        if self.worth.dose_is == "discount_share":
+        if self.plan.worth.dose_is == "discount_share":
             return "0.0%"
         # A price is read to the penny up to a far greater size than a spend.
-        digits = 5 if self.worth.dose_is == "price" and self.table["current"].median() >= 10 else 3
+        digits = (
+            5 if self.plan.worth.dose_is == "price" and self.table["current"].median() >= 10 else 3
+        )
         return self.dose_unit.cells(self.table["current"], digits=digits)
 
     @property
@@ -140,8 +140,12 @@ class DoseResults:
         subject, sign = self.plan.objective, 1
         if subject == "outcome":
             subject, sign = f"'{self.settings.outcome}'", 1 if self.settings.goal == "raise" else -1
+        if low < 0 < high:
+            change, ends = sign * gain, sorted((sign * low, sign * high))
+            size = f"{'+' if change > 0 else ''}{self.gain_unit.about(change)} {self.each_period}"
+            return f"{subject} should change by about {size}{self.gain_unit.ranged(change, *ends)}"
         verb = "rise" if sign * gain >= 0 else "fall"
-        ends = (low, high) if gain >= 0 else (-high, -low)
+        ends = [low, high] if gain >= 0 else [-high, -low]
         size = self.gain_unit.about(abs(gain)) + f" {self.each_period}"
         return f"{subject} should {verb} by about {size}{self.gain_unit.ranged(abs(gain), *ends)}"
 
@@ -168,9 +172,9 @@ class DoseResults:
         return " ".join(parts) or "No product needs to change."
 
     def _dose_words(self, dose: float) -> str:
-        if self.worth.dose_is == "discount_share":
+        if self.plan.worth.dose_is == "discount_share":
             return f"{dose:.1%}"
-        percent = "%" if self.worth.dose_is == "discount_percent" else ""
+        percent = "%" if self.plan.worth.dose_is == "discount_percent" else ""
         return self.dose_unit.exact(dose) + percent
 
     def passed(self) -> list[str]:

@@ -63,7 +63,7 @@ def _sensitivity(results: PricingResults) -> str:
     elasticity = results.elasticities["elasticity"].dropna()
     if elasticity.empty:
         return ""
-    least, most = (f"{value:+.1f}%" for value in (elasticity.max(), elasticity.min()))
+    least, most = (f"{value:+z.1f}%" for value in (elasticity.max(), elasticity.min()))
     size = least if least == most else f"{least} to {most}, depending on the product"
     return f"Near today's price, a rise of 1% changes units sold by {size}."
 
@@ -75,6 +75,13 @@ def _caveats(results: PricingResults) -> list[str]:
             f"The best price for {joined(edge['name'])} is at the edge of those ever charged, "
             "where there is least data. Test it before rolling it out."
         )
+    if len(odd := table[results.elasticities["elasticity"] > 0]):
+        caveats.append(
+            f"The data shows no fall in sales as the price rises for {joined(odd['name'])}. "
+            "Look for something, such as the season, that raised both, and tick it in Setup."
+        )
+    if results.plan.objective == "profit" and len(losing := table[table["value"] < 0]):
+        caveats.append(f"Even the best price is below cost for {joined(losing['name'])}.")
     if results.plan.objective == "revenue":
         caveats.append(
             "These are the best prices for revenue only, and they may lose money. "
@@ -94,7 +101,7 @@ def _write_summary(book: Book, results: PricingResults) -> None:
     page = results.open_summary(book, results.decision, tiles)
     assumed = [*results.assumed(), "Competitors do not answer a change of price."]
     if results.plan.objective == "profit":
-        cost = money.spread(results.worth.unit_cost)
+        cost = money.spread(results.plan.worth.unit_cost)
         assumed.insert(0, f"One unit costs {cost}, whatever the volume.")
     axis = Axis(results.settings.dose, results.dose_format, least=0)
     results.close_summary(page, "Prices today and proposed", axis, "dose", assumed)

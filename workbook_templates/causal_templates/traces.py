@@ -46,7 +46,10 @@ def _knots(fine: Floats, effect: Floats, marks: Floats) -> Floats:
     weight = np.nan_to_num(bend)
     weight += weight.mean() / 2 or 1
     along = np.concatenate([[0], np.cumsum(weight)])
-    inner = np.unique(marks[(marks > fine[0]) & (marks < fine[-1])])
+    # Two knots a rounding error apart would make a formula divide by zero.
+    dust = 1e-9 * (fine[-1] - fine[0])
+    inner = np.sort(marks[(marks > fine[0] + dust) & (marks < fine[-1] - dust)])
+    inner = inner[np.diff(inner, prepend=-np.inf) > dust]
     knots = np.interp(np.linspace(0, along[-1], POINTS), along, fine)
     free = np.arange(1, POINTS - 1)
     for mark in inner:

@@ -86,7 +86,7 @@ def _headline(results: CampaignResults) -> str:
     mailing, money = results.mailing, results.money
     contacted = mailing.figure("contacted")[0]
     if not contacted:
-        return "Contact nobody: no offer earns more than it costs, within the budget."
+        return "Contact nobody: no offer both fits the budget and earns more than it costs."
     profit, low, high = mailing.figure("value")
     who = f"{contacted:,.0f} of {counted(mailing.customers['real'].sum(), 'customer')}"
     if mailing.plan.spend:
@@ -150,7 +150,7 @@ def _against_everybody(results: CampaignResults) -> str:
         return f"{text}; the list beats that by {money.about(lead)}{money.ranged(lead, low, high)}."
     if high < 0:
         limited = results.inputs.settings.budget is not None
-        return f"{text}, which is more than the list{', if the budget allowed it' * limited}."
+        return f"{text}, which is more than the list{', budget aside' * limited}."
     return f"{text}; the data cannot tell that apart from the list."
 
 

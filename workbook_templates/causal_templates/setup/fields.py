@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from causal_engine.response.shapes import SHAPES, SPLINE
+
 # Raise this when a Setup written today would be misread by an earlier release.
 FORMAT = 1
 
@@ -84,7 +86,7 @@ _SHAPE = Field(
     "choice",
     "auto lets the data decide.",
     "auto",
-    ("auto", "michaelis_menten", "hill"),
+    ("auto", *SHAPES, SPLINE),
 )
 _METHOD = Field(
     "method", "Method", "choice", "auto is advised; s is a plain S-learner.", "auto", ("auto", "s")
