@@ -195,7 +195,7 @@ def _from_text(raw: str) -> Numeral | None:
     if (answer := _ANSWERS.get(text.casefold())) is not None:
         return Numeral(float(answer), float(answer))
     if endless := _INFINITY.fullmatch(text):
-        return Numeral(*[float(endless[1] + "inf")] * 2)
+        return numeral(float(endless[1] + "inf"))
     # An apostrophe in front is how a number is typed as text.
     text = unicodedata.normalize("NFKC", text).translate(_MARKS).removeprefix("'")
     unit = ""

@@ -234,4 +234,4 @@ def _bare_total(columns: list[_Column], keep: Bools) -> list[int]:
 
 
 def _same(shown: Floats, computed: Floats | float) -> Bools:
-    return np.logical_and(np.isclose(shown, computed, rtol=1e-6, atol=0), shown != 0)
+    return np.asarray(np.isclose(shown, computed, rtol=1e-6, atol=0) & (shown != 0))

@@ -31,6 +31,12 @@ def test_text_stays_text_in_a_workbook(tmp_path):
     assert [(cell.value, cell.data_type) for cell in cells] == [(t, "s") for t in ["=A1", *TEXTS]]
 
 
+def test_text_that_looks_like_markup_stays_text(tmp_path):
+    write_table(pd.DataFrame({"<r>a&b</r>": ["<r><t>c</t></r>"]}), tmp_path / "out.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert list(sheet.values) == [("<r>a&b</r>",), ("<r><t>c</t></r>",)]
+
+
 def test_no_field_of_a_csv_file_starts_a_formula(tmp_path):
     write_table(pd.DataFrame({"=A1": TEXTS, "x": -1.5}), tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as stream:

@@ -1,7 +1,7 @@
 """One table as a workbook of one sheet.
 
-XlsxWriter lays out the workbook and the header. The rows are streamed into it from here, because
-XlsxWriter rounds numbers to 16 digits and takes several times as long for each cell.
+XlsxWriter lays out the workbook. The cells are streamed into it from here, because XlsxWriter
+rounds numbers to 16 digits and copies text such as <r>..</r> into the file as markup.
 """
 
 import io
@@ -27,6 +27,7 @@ MOST_COLUMNS = 16_384
 LONGEST_TEXT = 32_767
 
 _SHEET = "xl/worksheets/sheet1.xml"
+_SHEET_DATA = re.compile("<sheetData/>|<sheetData>.*</sheetData>")
 _BLOCK_CELLS = 200_000
 # XML cannot hold these characters, so they are written like _x0001_, as is a lookalike's first.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -41,7 +42,7 @@ def write_sheet(frame: pd.DataFrame, path: Path) -> None:
             f"a sheet holds {MOST_ROWS:,} and {MOST_COLUMNS:,}.",
             "Write it to a .csv file.",
         )
-    layout, styles = _layout(frame)
+    layout, bold, styles = _layout(frame)
     with (
         zipfile.ZipFile(layout) as source,
         zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
@@ -49,18 +50,18 @@ def write_sheet(frame: pd.DataFrame, path: Path) -> None:
         for member in source.namelist():
             if member != _SHEET:
                 target.writestr(member, source.read(member))
-        head, end, tail = source.read(_SHEET).decode().partition("</sheetData>")
+        head, tail = _SHEET_DATA.split(source.read(_SHEET).decode())
         corner = f"{column_letters(max(width, 1))}{height + 1}"
         head = re.sub(r'<dimension ref="[^"]*"', f'<dimension ref="A1:{corner}"', head)
         with target.open(_SHEET, "w", force_zip64=frame.size > 20_000_000) as sheet:
-            sheet.write(head.encode())
+            sheet.write(f"{head}<sheetData>{_header(frame, bold)}".encode())
             for block in _rows(frame, styles):
                 sheet.write(block.encode())
-            sheet.write((end + tail).encode())
+            sheet.write(f"</sheetData>{tail}".encode())
 
 
-def _layout(frame: pd.DataFrame) -> tuple[io.BytesIO, list[int]]:
-    """The workbook without its rows, and the number of each column's style."""
+def _layout(frame: pd.DataFrame) -> tuple[io.BytesIO, int, list[int]]:
+    """The workbook without its cells, and the numbers of the header's and each column's style."""
     content = io.BytesIO()
     formats = []
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
@@ -68,7 +69,7 @@ def _layout(frame: pd.DataFrame) -> tuple[io.BytesIO, list[int]]:
         bold = book.add_format({"bold": True, "bottom": 1, "bg_color": "#F2F2F2"})
         for place, (name, column) in enumerate(frame.items()):
             header = str(plain(name))
-            sheet.write_string(0, place, header, bold)
+            sheet.write_blank(0, place, None, bold)
             shown, width = _appearance(column)
             formats.append(book.add_format({"num_format": shown}))
             # The filter's button covers the end of the header.
@@ -76,7 +77,7 @@ def _layout(frame: pd.DataFrame) -> tuple[io.BytesIO, list[int]]:
         sheet.freeze_panes(1, 0)
         if frame.size:
             sheet.autofilter(0, 0, len(frame), len(formats) - 1)
-    return content, [style.xf_index for style in formats]
+    return content, bold.xf_index, [style.xf_index for style in formats]
 
 
 def _appearance(column: pd.Series) -> tuple[str, int]:
@@ -90,6 +91,14 @@ def _appearance(column: pd.Series) -> tuple[str, int]:
     # General would show a 12-digit ID as 1.23457E+11.
     shown = "0" if column.dtype.kind in "iu" else "General"
     return shown, max((len(str(cell)) for cell in sample), default=0)
+
+
+def _header(frame: pd.DataFrame, style: int) -> str:
+    cells = (
+        _other(str(plain(name)), f'r="{column_letters(place)}1" s="{style}"')
+        for place, name in enumerate(frame.columns, 1)
+    )
+    return f'<row r="1">{"".join(cells)}</row>'
 
 
 def _rows(frame: pd.DataFrame, styles: list[int]) -> Iterator[str]:
@@ -117,16 +126,16 @@ def _cells(column: pd.Series, letters: str, rows: list[str], style: int) -> list
     return [
         f'<c r="{letters}{row}"{styled}><v>{value!r}</v></c>'
         if type(value) in (float, int)
-        else _other(value, letters + row)
+        else _other(value, f'r="{letters}{row}"')
         for row, value in zip(rows, values, strict=True)
     ]
 
 
-def _other(value: Any, cell: str) -> str:
+def _other(value: Any, attributes: str) -> str:
     if isinstance(value, bool):
-        return f'<c r="{cell}" t="b"><v>{value:d}</v></c>'
+        return f'<c {attributes} t="b"><v>{value:d}</v></c>'
     if not value:
         return ""
     text = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", value[:LONGEST_TEXT])
     text = escape(text, quote=False)
-    return f'<c r="{cell}" t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
+    return f'<c {attributes} t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
