@@ -64,7 +64,8 @@ def _search(problem: Problem, purse: Purse, tolerance: float) -> Optimum:
     searching = max(tolerance / 2, _GROUP_TOLERANCE if problem.terms.groups else 0)
     searching = searching if grid.joined.any() else _EXACT * tolerance / TOLERANCE
     reach = 0.0
-    for effort in (Effort(_A_GLANCE), Effort(), Effort()):
+    work = Effort().left * (3 if problem.terms.groups else 1)
+    for effort in map(Effort, (_A_GLANCE, work, work)):
         grid, root = _sharpen(grid, purse, tolerance / 2, reach)
         found = solve(root, searching, effort)
         if found.choice:

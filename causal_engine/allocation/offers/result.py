@@ -13,7 +13,7 @@ from causal_engine.allocation.plan import Plan, Total, unproven
 from causal_engine.arrays import Bools
 from causal_engine.findings import Finding
 
-_FRONTIER_TOLERANCE = 1e-4
+_FRONTIER_TOLERANCE = 5e-4
 HELD_OUT = "On held-out rows, against contacting nobody."
 AS_GIVEN = "As the gains predict. A held-out value needs a fitted model, or its score: columns."
 

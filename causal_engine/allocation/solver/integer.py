@@ -8,8 +8,9 @@ from causal_engine.allocation.solver.menu import Choice, Menu, Purse, Solution
 from causal_engine.arrays import Bools, Floats, Ints
 
 _DOUBTS = (40, 200, 1_000)  # how many points are opened, in turn, until the gap is closed
-_NODES = 1_000
-_NOT_WORTH_MORE = 2e-5  # a gap for which the larger searches are too slow
+_NODES = 300
+CLOSE_ENOUGH = 1e-4  # a gap that is not worth a larger search
+_SECONDS = 5.0  # HiGHS can dwell on its first node, which the count of nodes does not limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,8 @@ def settle(
     used[shared[guide.point]] = used[shared[guide.mixed]] = True
     others = np.flatnonzero((twin[menu.item] == menu.item) & ~used)
     for count in _DOUBTS:
+        if count == _DOUBTS[-1] and best.bound - best.value <= 5 * CLOSE_ENOUGH * abs(best.bound):
+            break
         others = others[guide.loss[others] < guide.bound - best.value]
         ranked = (
             others[np.argpartition(guide.loss[others], count)] if len(others) > count else others
@@ -57,7 +60,7 @@ def settle(
         choice, bound = _solve_open(menu, purse, guide, twin, opened, slack, quotas)
         beyond = guide.bound - guide.loss[ranked[count:]].min(initial=np.inf)
         best = best.improved(choice, menu).bounded(max(bound, beyond))
-        close = max(slack, _NOT_WORTH_MORE * abs(best.bound) * (len(others) > _DOUBTS[1]))
+        close = max(slack, CLOSE_ENOUGH * abs(best.bound) * (len(others) > _DOUBTS[1]))
         if best.bound - best.value <= close or len(others) <= count:
             break
     return best
@@ -97,6 +100,7 @@ def _solve_open(
         bounds=Bounds(0, sizes[family]),
         options={
             "node_limit": _NODES,
+            "time_limit": _SECONDS,
             "mip_rel_gap": min(
                 slack / 2 / max(abs(guide.bound - menu.value[anchor].sum()), slack, 1e-300), 0.5
             ),

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
 from causal_engine.allocation.solver.menu import Menu, Purse
 from causal_engine.allocation.solver.relaxation import Relaxed, Steps, climb, relax
-from causal_engine.arrays import Floats
+from causal_engine.arrays import Floats, Ints
 
 _MOST_TOLLS = 12
+
+Curve: TypeAlias = tuple[Floats, Floats]  # corners by rising spend, and the values there
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +24,7 @@ class Leaf:
     """
 
     menu: Menu
-    points: np.ndarray  # where the menu's points lie in the whole tree's
+    points: Ints  # where the menu's points lie in the whole tree's
     on: Floats  # for each point, 1 or 0
     fewest: float = -np.inf
     most: float = np.inf
@@ -34,7 +37,7 @@ class Leaf:
         refund = (self.menu.item == 0) * (self.most if self.toll > 0 else self.fewest)
         return climb(replace(self.menu, value=self.menu.value - self.toll * (self.on - refund)))
 
-    def curve(self, least: float, most: float) -> tuple[Floats, Floats]:
+    def curve(self, least: float, most: float) -> Curve:
         """The corners of the bound on value against spend, between two spends."""
         steps, menu = self.steps, self.steps.menu
         cost = menu.cost[steps.base].sum() + np.append(0, np.cumsum(steps.cost))
@@ -63,6 +66,25 @@ class Trial:
         leaf = self.leaf
         upper = leaf.toll > 0 or (leaf.toll == 0 and side > 0)
         return side * float((leaf.most if upper else leaf.fewest) - self.on.sum())
+
+
+def lower_of(curve: Curve, wider: Curve | None) -> Curve:
+    """The lower of two bounds at each spend that the first covers."""
+    if wider is None or not len(curve[0]) or not len(wider[0]):
+        return curve
+    cost = np.union1d(curve[0], np.clip(wider[0], curve[0][0], curve[0][-1]))
+    lead = np.interp(cost, *curve) - np.interp(cost, *wider)
+    cross = np.flatnonzero(lead[:-1] * lead[1:] < 0)
+    meet = cost[cross] - np.diff(cost)[cross] * lead[cross] / np.diff(lead)[cross]
+    cost = np.unique(
+        np.concatenate([cost[[0, -1]], meet, _under(curve, wider), _under(wider, curve)])
+    )
+    cost = cost[(cost >= curve[0][0]) & (cost <= curve[0][-1])]
+    return cost, np.minimum(np.interp(cost, *curve), np.interp(cost, *wider))
+
+
+def _under(curve: Curve, other: Curve) -> Floats:
+    return curve[0][curve[1] <= np.interp(curve[0], *other)]
 
 
 def tune(start: Trial, purse: Purse, enough: float, slack: float) -> list[Trial]:

@@ -12,6 +12,8 @@ import numpy as np
 from causal_engine.allocation.solver.menu import Choice, Menu, Purse
 from causal_engine.arrays import Bools, Floats, Ints
 
+_PEELS = 12  # passes over all items at once, before the stubborn ones are taken singly
+
 
 @dataclass(frozen=True, eq=False)
 class Steps:
@@ -183,9 +185,23 @@ def _hull(menu: Menu) -> Ints:
         unsettled[item[sunk]] = True
         done.append(points[~unsettled[item]])
         points = points[unsettled[item] & ~sunk]
+        if len(done) == _PEELS and len(points):
+            points = _pooled(menu, points)
         stride = 4 * stride if stride < 64 else 2
     points = np.concatenate([*done, points])
     return points[np.argsort(menu.item[points], kind="stable")]
+
+
+def _pooled(menu: Menu, points: Ints) -> Ints:
+    """Item by item, in one go: a hull's slopes are the best falling fit to the points' slopes."""
+    from scipy.optimize import isotonic_regression  # slow to import
+
+    corners = []
+    for own in np.split(points, np.flatnonzero(np.diff(menu.item[points])) + 1):
+        runs = np.diff(menu.cost[own])
+        slopes = np.diff(menu.value[own]) / runs
+        corners.append(own[isotonic_regression(slopes, weights=runs, increasing=False).blocks])
+    return np.concatenate(corners)
 
 
 def _under_chords(item: Ints, cost: Floats, value: Floats, stride: int) -> Bools:

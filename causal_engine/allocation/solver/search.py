@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from causal_engine.allocation.solver.integer import Guide, settle
+from causal_engine.allocation.solver.integer import CLOSE_ENOUGH, Guide, settle
 from causal_engine.allocation.solver.menu import IMPOSSIBLE, UNSOLVED, Choice, Menu, Purse, Solution
 from causal_engine.allocation.solver.relaxation import Relaxed, climb, relax
+from causal_engine.allocation.solver.sweep import sweep
 from causal_engine.allocation.solver.tree import Effort, Tree
 from causal_engine.arrays import Bools, Floats, Ints
 
@@ -39,6 +40,10 @@ def _close(root: Relaxed, best: Solution, slack: float, effort: Effort) -> Solut
     hopeful = _with_lines(menu, root.loss <= (root.bound - best.value) * (1 + 1e-9))
     hopeful[root.point] = True
     if not (menu.joined & hopeful)[:-1][hopeful[1:]].any():
+        if not root.purse.groups() and root.purse.least == -np.inf and best.choice:
+            best = sweep(root, best, slack)
+            if best.bound - best.value <= max(slack, CLOSE_ENOUGH * abs(best.bound)):
+                return best
         guide = Guide(root.point, root.steps.end[root.split], root.loss, root.bound)
         return settle(menu, root.purse, guide, best, slack)
     free = np.bincount(menu.item[hopeful]) > 1
@@ -121,7 +126,7 @@ def _by_group(
     members = [np.flatnonzero(group[menu.item] == number) for number in present]
     trees = [Tree(menu.part(points), effort) for points in members]
     loose = np.flatnonzero(~limited[group[menu.item]])
-    best = UNSOLVED
+    best, stalled = UNSOLVED, False
     for _ in range(_MOST_ROUNDS):
         parts = [
             _outline(t, floors[g], caps[g], price) for t, g in zip(trees, present, strict=True)
@@ -131,7 +136,12 @@ def _by_group(
         master = _side_by_side([menu.part(loose), *parts] if loose.size else parts)
         effort.use(master)
         root = relax(climb(master), Purse(purse.least, purse.most))
-        shared = solve(root, slack / 3 / max(abs(root.bound) if root else 0, slack), effort)
+        if root is None:
+            return best.bounded(-np.inf)
+        # Early rounds only have to show where the budget goes, so they can be rough.
+        open_gap = min(best.bound, root.bound) - max(best.value, to_beat)
+        rough = max(slack, min(open_gap / 4, 100 * slack) * (not stalled))
+        shared = solve(root, rough / 3 / max(abs(root.bound), rough), effort.part(len(trees)))
         best = best.bounded(shared.bound)
         if shared.choice is None or best.bound <= max(best.value, to_beat) + slack:
             break
@@ -142,18 +152,19 @@ def _by_group(
         budgets = shared.choice.read(master.cost)[count:]
         for number, points, tree, budget in zip(present, members, trees, budgets, strict=True):
             least = budget if np.isfinite(purse.least) else floors[number]
-            if choice := tree.solve(Purse(least, budget), slack / 3 / len(trees)).choice:
+            if choice := tree.solve(Purse(least, budget), rough / 3 / len(trees)).choice:
                 point[group == number], share[group == number] = points[choice.point], choice.share
             complete &= choice is not None
         best = best.improved(Choice(point, share) if complete else None, menu)
-        if effort.left == before or effort.left < 0 or best.bound <= best.value + slack:
+        stalled = effort.left == before
+        if (stalled and rough == slack) or effort.left < 0 or best.bound <= best.value + slack:
             break
     return best
 
 
 def _outline(tree: Tree, floor: float, cap: float, price: float) -> Menu:
     """A whole group as one item, whose lines are the bounds of its tree's leaves."""
-    curves = [curve for leaf in tree.leaves.values() if len((curve := leaf.curve(floor, cap))[0])]
+    curves = tree.curves(floor, cap)
     curves.sort(key=lambda curve: curve[0][np.argmax(curve[1] - price * curve[0])])
     cost, value = (np.concatenate([[], *(curve[side] for curve in curves)]) for side in (0, 1))
     joined = np.ones(len(cost), dtype=bool)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causal_engine.allocation.solver.leaves import Leaf, Trial, tune
+from causal_engine.allocation.solver.leaves import Curve, Leaf, Trial, lower_of, tune
 from causal_engine.allocation.solver.menu import UNSOLVED, Choice, Menu, Purse, Solution
 from causal_engine.allocation.solver.relaxation import Relaxed, Steps, climb, relax
-from causal_engine.arrays import Ints
+from causal_engine.arrays import Floats, Ints
 
 _POINTS_A_NODE = 3_000  # what a node costs beyond its points, in the time that a point takes
-_PLAIN_LEAVES = 24
+_PLAIN_LEAVES = 10
 
 
 @dataclass
@@ -21,9 +21,16 @@ class Effort:
     """The work that a search may still do. Counting points, not seconds, keeps it repeatable."""
 
     left: float = 1.5e7
+    whole: "Effort | None" = None
+
+    def part(self, parts: int) -> "Effort":
+        """An allowance for one step, so that it cannot leave the others with nothing."""
+        return Effort(self.left / (parts + 1), self)
 
     def use(self, menu: Menu, times: int = 1) -> None:
         self.left -= times * (len(menu.item) + _POINTS_A_NODE)
+        if self.whole:
+            self.whole.use(menu, times)
 
 
 class Tree:
@@ -38,6 +45,7 @@ class Tree:
         self.effort = effort
         self._numbers = itertools.count()
         self._counting = False
+        self._known: dict[int, Curve] = {}
         self._plant(np.arange(len(menu.item)), menu, np.zeros(len(menu.item)))
 
     def solve(self, purse: Purse, slack: float, to_beat: float = -np.inf) -> Solution:
@@ -72,8 +80,21 @@ class Tree:
             del self.leaves[-negated]
             fresh = [next(self._numbers) for _ in parts]
             self.leaves |= dict(zip(fresh, parts, strict=True))
+            if known := self._known.pop(-negated, None):
+                self._known |= dict.fromkeys(fresh, known)
 
-    def _plant(self, source: Ints, menu: Menu, on: np.ndarray) -> None:
+    def curves(self, least: float, most: float) -> list[Curve]:
+        """Each leaf's bound on value against spend; ask for the same spends each time.
+
+        A toll that tightens the bound at one spend loosens it at others, so old bounds are kept.
+        """
+        self._known = {
+            number: lower_of(leaf.curve(least, most), self._known.get(number))
+            for number, leaf in self.leaves.items()
+        }
+        return [curve for curve in self._known.values() if len(curve[0])]
+
+    def _plant(self, source: Ints, menu: Menu, on: Floats) -> None:
         self._source = source
         self._twin = menu.twins()[menu.item]
         self._rank = np.arange(len(source)) - menu.starts[menu.item]

@@ -1,0 +1,1 @@
+"""Plans beside general solvers: `python -m benchmarks.allocation.gaps`, `.speed` and `.honesty`."""
