@@ -17,12 +17,13 @@ def canonical_order(columns: Iterable[Floats | Ints], count: int) -> Ints:
         ranks, distinct = _ranks(column)
         if span * distinct >= 2**62:
             key, span = _ranks(key)
-        if span == count and len(np.unique(key)) == count:
-            break
+            if span == count:
+                break
         key, span = key * distinct + ranks, span * distinct
         if distinct == count:
-            break
-    return np.argsort(key)
+            return np.argsort(key)
+    # NumPy's faster sort breaks ties differently on different processors.
+    return np.argsort(key, kind="stable")
 
 
 def _ranks(column: Floats | Ints) -> tuple[Ints, int]:
