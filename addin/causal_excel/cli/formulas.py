@@ -5,7 +5,14 @@ from typing import Any
 
 import click
 
-from causal_excel.cli.terminal import PATH, flag, overwrite_option, part_option, switch
+from causal_excel.cli.terminal import (
+    PATH,
+    flag,
+    overwrite_option,
+    part_option,
+    reading_options,
+    switch,
+)
 from causal_excel.declarations import Argument, Function, Kind
 
 _METAVARS: dict[Kind, str] = {
@@ -20,22 +27,7 @@ _METAVARS: dict[Kind, str] = {
 }
 _FILE_OPTIONS = (
     part_option,
-    click.option(
-        "--decimal",
-        type=click.Choice(["point", "comma"]),
-        help="The decimal mark, where the file leaves it in doubt.",
-    ),
-    click.option(
-        "--dates",
-        type=click.Choice(["dmy", "mdy"]),
-        help="The order of day and month, where the file leaves it in doubt.",
-    ),
-    click.option(
-        "--separator",
-        type=click.Choice(["comma", "semicolon", "tab", "pipe"]),
-        help="What parts a text file's columns, if it is misread.",
-    ),
-    click.option("--encoding", help="A text file's encoding, if it is misread."),
+    reading_options,
     click.option("--out", type=PATH, help="A .csv, .tsv or .xlsx to write. Default: print."),
     overwrite_option,
 )

@@ -12,7 +12,7 @@ import click
 import pandas as pd
 
 from causal_engine.findings import InputError
-from causal_excel.cli.terminal import progress_bar
+from causal_excel.cli.terminal import READING, progress_bar
 from causal_excel.declarations import Argument, Function
 from causal_excel.files import read_table, whole_file, write_table
 from causal_excel.files.reading import TEXTS, WORKBOOKS
@@ -26,7 +26,7 @@ _SHOWN_ROWS = 60
 def run_on_files(function: Function, inputs: dict[str, Any]) -> None:
     """Read the files that the inputs name, and write the result to `out` or print it."""
     out, overwrite, part = inputs.pop("out"), inputs.pop("overwrite"), inputs.pop("part")
-    spelling = {name: inputs.pop(name) for name in ("decimal", "dates", "separator", "encoding")}
+    spelling = {name: inputs.pop(name) for name in READING}
     read = partial(_read, spelling, out)
     if part is not None:
         inputs[function.arguments[0].name] += f"#{part}"

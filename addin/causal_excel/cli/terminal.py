@@ -16,6 +16,25 @@ overwrite_option = click.option("--overwrite", is_flag=True, help="Replace a fil
 part_option = click.option(
     "--part", "--sheet", "part", help="The sheet, Table, defined name or range that holds the data."
 )
+_READING_OPTIONS = (
+    click.option(
+        "--decimal",
+        type=click.Choice(["point", "comma"]),
+        help="The decimal mark, where the file leaves it in doubt.",
+    ),
+    click.option(
+        "--dates",
+        type=click.Choice(["dmy", "mdy"]),
+        help="The order of day and month, where the file leaves it in doubt.",
+    ),
+    click.option(
+        "--separator",
+        type=click.Choice(["comma", "semicolon", "tab", "pipe"]),
+        help="What parts a text file's columns, if it is misread.",
+    ),
+    click.option("--encoding", help="A text file's encoding, if it is misread."),
+)
+READING = ("decimal", "dates", "separator", "encoding")
 
 
 class Commands(click.Group):
@@ -29,6 +48,13 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise click.ClickException(str(error)) from error
+
+
+def reading_options(command: click.Command) -> click.Command:
+    """Add the options that settle what a file leaves in doubt."""
+    for add in _READING_OPTIONS:
+        add(command)
+    return command
 
 
 def flag(name: str) -> str:

@@ -8,10 +8,12 @@ import click
 
 from causal_excel.cli.terminal import (
     PATH,
+    READING,
     flag,
     overwrite_option,
     part_option,
     progress_bar,
+    reading_options,
     say,
     switch,
 )
@@ -57,7 +59,7 @@ class _Templates(click.Group):
             callback=partial(_new, kind),
             help=f"A {kind.title()} workbook. The options fill in its Setup sheet.",
         )
-        for add in (_out_option, part_option, overwrite_option, _features_option):
+        for add in (_out_option, part_option, overwrite_option, reading_options, _features_option):
             add(command)
         command.params += [
             _option(field) for field in FIELDS[kind].values() if field.name != "data"
@@ -78,9 +80,17 @@ def _new(
 ) -> None:
     from causal_excel import jobs
 
+    reading = {name: values.pop(name) for name in READING}
     with progress_bar() as progress:
         lines = jobs.new(
-            kind, data, out, part=part, values=values, overwrite=overwrite, progress=progress
+            kind,
+            data,
+            out,
+            part=part,
+            values=values,
+            overwrite=overwrite,
+            progress=progress,
+            **reading,
         )
     say(lines)
 
@@ -88,16 +98,17 @@ def _new(
 new = _Templates("new", help="Set a template up around your file, or open its sample.")
 
 
+@reading_options
 @click.command()
 @click.argument("workbook", type=PATH)
 @_out_option
 @overwrite_option
-def run(workbook: Path, out: Path, overwrite: bool) -> None:
+def run(workbook: Path, out: Path, overwrite: bool, **reading: str) -> None:
     """Run a workbook without Excel, to a new workbook."""
     from causal_excel import jobs
 
     with progress_bar() as progress:
-        lines = jobs.run(workbook, out, overwrite=overwrite, progress=progress)
+        lines = jobs.run(workbook, out, overwrite=overwrite, progress=progress, **reading)
     say(lines)
 
 
