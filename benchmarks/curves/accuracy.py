@@ -1,9 +1,14 @@
 """Curve error beside the recipe's, and how often the band holds the truth."""
 
+from collections.abc import Callable, Mapping
+
 import numpy as np
+import pandas as pd
 
 import causal_engine as ce
 from benchmarks.curves.recipe import michaelis_menten, textbook
+from benchmarks.curves.scenarios import Sample
+from benchmarks.measuring import show
 
 
 def scored_doses(dose):
@@ -15,12 +20,12 @@ def scored_doses(dose):
     return np.append(levels[0], np.linspace(low, high, 26)[1:])
 
 
-def true_effect(sample):
+def true_effect(sample: Sample) -> np.ndarray:
     truth = sample.truth(scored_doses(sample.data["dose"]))
     return truth[1:] - truth[0]
 
 
-def recipe_error(sample):
+def recipe_error(sample: Sample) -> float:
     """Measured from the lowest dose too, which forgives the recipe its guess at dose zero."""
     data = sample.data
     found = textbook(*(data[c].to_numpy(float) for c in (sample.features, "dose", "y")))
@@ -28,7 +33,7 @@ def recipe_error(sample):
     return np.sqrt(np.mean((curve[1:] - curve[0] - true_effect(sample)) ** 2))
 
 
-def engine_error(sample):
+def engine_error(sample: Sample) -> tuple[float, float]:
     """The root mean squared error of the default fit, and the share of doses that it covers."""
     curves = ce.fit_curves(
         sample.data, outcome="y", dose="dose", features=sample.features, **sample.options
@@ -38,21 +43,28 @@ def engine_error(sample):
     return np.sqrt(np.mean((found["effect"] - truth) ** 2)), covered.mean()
 
 
-def report(scenarios, replications):
-    """Print a row for each scenario. The largest get a third of the replications."""
-    print("| Scenario | Rows | Runs | Error | Recipe's error | Ratio | Coverage |")
-    print("|---|---:|---:|---:|---:|---:|---:|")
-    ratios, coverages = [], []
-    for name, simulate in scenarios.items():
-        rows = len(simulate(0).data)
-        runs = replications if rows < 30_000 else max(replications // 3, 1)
-        samples = map(simulate, range(runs))
-        error, coverage, recipe = np.mean([(*engine_error(s), recipe_error(s)) for s in samples], 0)
-        ratios.append(error / recipe)
-        coverages.append(coverage)
-        figures = f"{error:.3g} | {recipe:.3g} | {ratios[-1]:.3f} | {coverage:.1%}"
-        print(f"| {name} | {rows:,} | {runs} | {figures} |", flush=True)
+def measure(simulate: Callable[[int], Sample], runs: int) -> dict[str, float]:
+    """Means over replications. The largest scenarios get a third as many."""
+    rows = len(simulate(0).data)
+    runs = runs if rows < 30_000 else max(runs // 3, 1)
+    samples = map(simulate, range(runs))
+    error, coverage, recipe = np.mean([(*engine_error(s), recipe_error(s)) for s in samples], 0)
+    return {
+        "Rows": rows,
+        "Runs": runs,
+        "Error": error,
+        "Recipe's error": recipe,
+        "Ratio": error / recipe,
+        "Coverage, %": 100 * coverage,
+    }
+
+
+def report(title: str, scenarios: Mapping[str, Callable[[int], Sample]], runs: int) -> None:
+    rows = {name: measure(simulate, runs) for name, simulate in scenarios.items()}
+    table = pd.DataFrame.from_dict(rows, orient="index")
+    show(title, table)
+    ratio, coverage = table["Ratio"], table["Coverage, %"]
     print(
-        f"\nRatio: geometric mean {np.exp(np.mean(np.log(ratios))):.3f}, worst {max(ratios):.3f}. "
-        f"Coverage: mean {np.mean(coverages):.1%}, worst {min(coverages):.1%}.\n"
+        f"\nRatio: geometric mean {np.exp(np.log(ratio).mean()):.3f}, worst {ratio.max():.3f}. "
+        f"Coverage: mean {coverage.mean():.1f}%, worst {coverage.min():.1f}%."
     )

@@ -113,7 +113,7 @@ class Scenario:
 def _sample(x, dose, y, truth, **extra):
     features = [f"x{j + 1}" for j in range(x.shape[1])]
     data = pd.DataFrame(x, columns=features).assign(dose=dose, y=y, **extra)
-    return Sample(data, features, truth, {"unit": name for name in extra})
+    return Sample(data, features, truth, {"unit": "store"} if extra else {})
 
 
 def priced(rows, level, demand, spread=0.0):
@@ -199,10 +199,12 @@ SCENARIOS = {
     "Steep logistic (no such shape)": Scenario(5_000, logistic, stepwise),
     "Inverted U (no such shape)": Scenario(2_000, inverted_u),
     "Capped line (no such shape)": Scenario(10_000, capped),
+    "Leap at a threshold (no such shape)": Scenario(5_000, lambda d: d / 100 + 1.0 * (d > 40)),
     "Five levels": Scenario(3_000, doses=five_levels),
     "Long-tailed dose, logarithmic": Scenario(3_000, lambda d: np.log1p(d / 8), doses=long_tailed),
     "Smoothly varying size": Scenario(5_000, size=smooth_size),
     "Stepwise varying size": Scenario(5_000, trend=stepwise, size=stepwise_size),
+    "Size that follows the dose": Scenario(1_000, size=lambda x: 0.55 * smooth(x)),
     "Heavy noise": Scenario(5_000, noise=loud),
     "Heavy tails, 1,000 rows": Scenario(1_000, noise=wild),
     "Growing noise, often no dose": Scenario(3_000, doses=often_zero, noise=growing),

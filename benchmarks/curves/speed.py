@@ -1,12 +1,13 @@
 """The time to fit many small items, beside the recipe's."""
 
-from time import perf_counter
+from functools import partial
 
 import pandas as pd
 
 import causal_engine as ce
 from benchmarks.curves.recipe import textbook
 from benchmarks.curves.scenarios import Scenario, priced
+from benchmarks.measuring import show, timed
 
 CATALOGUES = {
     "Spend": Scenario(500),
@@ -28,22 +29,10 @@ def run_recipe(data, features):
         textbook(*(rows[columns].to_numpy(float) for columns in (features, "dose", "y")))
 
 
-def seconds(run, data, features, repeats=3):
-    """The best wall-clock time of a few runs."""
-    times = []
-    for _ in range(repeats):
-        start = perf_counter()
-        run(data, features)
-        times.append(perf_counter() - start)
-    return min(times)
-
-
-def report(items=200):
-    print(
-        f"| {items} items x 500 rows | Seconds | Recipe's seconds | Ratio |\n|---|---:|---:|---:|"
-    )
+def report(items: int = 200) -> None:
+    rows = {}
     for name, simulate in CATALOGUES.items():
-        data, features = catalogue(simulate, items)
-        ours, theirs = (seconds(run, data, features) for run in (run_engine, run_recipe))
-        print(f"| {name} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |", flush=True)
-    print()
+        given = catalogue(simulate, items)
+        ours, theirs = (timed(partial(run, *given), runs=3)[0] for run in (run_engine, run_recipe))
+        rows[name] = {"Seconds": ours, "Recipe's seconds": theirs, "Ratio": ours / theirs}
+    show(f"{items} items x 500 rows", pd.DataFrame.from_dict(rows, orient="index"))

@@ -1,13 +1,17 @@
 """Three products that share a budget, with a known best plan."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 import causal_engine as ce
 from benchmarks.curves.recipe import michaelis_menten, textbook
+from benchmarks.measuring import show
 
 ALPHAS = pd.Series({"A": 2.0, "B": 0.5, "C": 4.0})
-HALF, BUDGET, BEST_ORDERS = 5_000, 12_240, 3.3758
+HALF, BUDGET = 5_000, 12_240
+BEST_ORDERS = michaelis_menten(np.array([4_146, 160, 7_934]), ALPHAS, HALF).sum()  # 3.3758
 FEATURES = ["x1", "x2", "x3", "x4"]
 
 
@@ -56,18 +60,20 @@ def by_engine(data, method):
     return curves.parameters()["alpha"], orders_lost(curves)
 
 
-def report(seeds=5):
-    print(f"| Median of {seeds} seeds | Alphas (2, 0.5, 4) | Errors in alpha | Orders lost |")
-    print("|---|---|---|---:|")
+def report(seeds: int = 5) -> None:
     ways = {
-        "auto": lambda data: by_engine(data, "auto"),
-        "s": lambda data: by_engine(data, "s"),
+        "method=auto": partial(by_engine, method="auto"),
+        "method=s": partial(by_engine, method="s"),
         "Textbook recipe": by_recipe,
     }
+    rows = {}
     for name, way in ways.items():
         alphas, lost = zip(*(way(simulate(seed)) for seed in range(seeds)), strict=True)
         alphas = pd.DataFrame(alphas)
-        found = " / ".join(f"{alpha:.3f}" for alpha in alphas.median())
-        errors = " / ".join(f"{error:.1%}" for error in (alphas / ALPHAS - 1).abs().median())
-        print(f"| {name} | {found} | {errors} | {np.median(lost):.3%} |", flush=True)
-    print()
+        errors = (alphas / ALPHAS - 1).abs().median()
+        rows[name] = {
+            "Alphas (2, 0.5, 4)": " / ".join(f"{alpha:.3f}" for alpha in alphas.median()),
+            "Errors in alpha": " / ".join(f"{error:.1%}" for error in errors),
+            "Orders lost": f"{np.median(lost):.4%}",
+        }
+    show(f"Three products, medians of {seeds} seeds", pd.DataFrame.from_dict(rows, orient="index"))

@@ -20,6 +20,8 @@ from causal_engine.curves.surface import Problem, Surface, fit_surface, pose
 from causal_engine.findings import Finding
 from causal_engine.tables.places import brief
 
+_SLIGHT_MOVE = 0.02
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -78,14 +80,14 @@ def screen(rows: Rows, subject: Subject, rules: Rules) -> Block:
 def name_mover(block: Block, subject: Subject) -> tuple[Finding, ...]:
     """Data cannot tell a confounder from a result of the dose, so name the one that matters."""
     mover = biggest_mover(block.rows, block.layout)
-    if mover is None:
+    if mover is None or abs(mover[1] - mover[2]) < _SLIGHT_MOVE * abs(mover[2]):
         return ()
     feature, without, given = mover
     message = (
-        f"'{brief(feature, 30)}' moves the result most: the slope is {without:.3g} without it and "
+        f"'{brief(feature)}' moves the result most: the slope is {without:.3g} without it and "
         f"{given:.3g} with it."
     )
-    remedy = f"Keep it only if it was settled before '{brief(subject.dose, 30)}' was."
+    remedy = f"Keep it only if it was settled before '{brief(subject.dose)}' was."
     return (subject.finding("note", message, remedy, feature),)
 
 

@@ -70,7 +70,7 @@ def families(summary: Summary) -> list[Family]:
         centre, spread = np.array(beliefs, dtype=float).reshape(-1, 2).T
         return Family(shape, weight, centre, spread, 0.0, vague)
 
-    found = [family("linear", 0.15)]
+    found = [family("linear", 0.1)]
     if doses[0] < 0:
         return found
     typical = float(summary.share @ doses)

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causal_engine.arrays import Floats
-from causal_engine.curves.orthogonal import orthogonalise
+from causal_engine.curves.orthogonal import Orthogonal, orthogonalise
 from causal_engine.curves.sandwich import clusterings_of, scatter_of
-from causal_engine.curves.surface import Problem, Surface
-from causal_engine.curves.tilt import hold_tilt
+from causal_engine.curves.surface import Problem, Surface, with_tilt
+from causal_engine.curves.tilt import Held, hold_tilt
+
+_SLIGHT_TILT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,21 +24,23 @@ class Evidence:
     pilot: Floats  # a lightly smoothed estimate
     share: Floats  # of the rows, at each node
     sampling: Floats  # further covariance of the curve: which rows were averaged, and the tilt
+    lean: Floats  # how the curve would move if the tilt were hardly shrunk
     rows: int
     r2: float
 
 
 def weigh_evidence(problem: Problem, surface: Surface, weigh_noise: bool) -> Evidence:
     """Take one unpenalised step from `surface`, in terms of the average curve."""
-    rows, fit = problem.rows, orthogonalise(problem, surface, weigh_noise)
-    # A term that was picked from many has fitted more noise than its one degree of freedom.
-    leverage = fit.leverage + 2 * (len(surface.terms) + len(surface.modifiers)) / len(rows)
-    left = fit.residual - (fit.smoother @ fit.residual) @ fit.own
-    honest = left / np.sqrt(np.maximum(1 - leverage, 0.05))
+    rows = problem.rows
+    fit, leverage, honest, held = _examine(problem, surface, weigh_noise)
+    for _ in range(2):
+        # A tilt divides the curve where doses are unusual, which one linear step understates.
+        if abs(held.tilt - surface.tilt) > _SLIGHT_TILT:
+            surface = with_tilt(problem, surface, held.tilt)
+            fit, leverage, honest, held = _examine(problem, surface, weigh_noise)
 
     # The tilt is estimated too, under a ridge whose doubt passes into the curve's.
     shared, bend = fit.own @ fit.tilt, fit.smoother @ fit.tilt
-    held = hold_tilt(fit.tilt - bend @ fit.own, fit.residual, honest, rows.units)
     passed = shared / (fit.tilt @ fit.tilt + held.ridge)
     own = fit.own - passed[:, None] * fit.tilt
     information = fit.own @ fit.own.T - np.outer(passed, shared)
@@ -53,9 +57,23 @@ def weigh_evidence(problem: Problem, surface: Surface, weigh_noise: bool) -> Evi
         pilot,
         share / share.sum(),
         apart @ apart.T / len(rows) ** 2 + held.unallowed * np.outer(bend, bend),
+        -held.further * bend,
         len(rows),
         _r2(rows.y, fitted, leverage + fit.absorbed / len(rows)),
     )
+
+
+def _examine(
+    problem: Problem, surface: Surface, weigh_noise: bool
+) -> tuple[Orthogonal, Floats, Floats, Held]:
+    """The linearised fit, each row's leverage, residuals enlarged for it, and the tilt's ridge."""
+    fit = orthogonalise(problem, surface, weigh_noise)
+    # A term that was picked from many has fitted more noise than its one degree of freedom.
+    leverage = fit.leverage + 2 * (len(surface.terms) + len(surface.modifiers)) / len(fit.residual)
+    both = np.stack([fit.residual, fit.tilt])
+    residual, tilt = both - (both @ fit.smoother.T) @ fit.own
+    honest = (residual - surface.tilt * tilt) / np.sqrt(np.maximum(1 - leverage, 0.05))
+    return fit, leverage, honest, hold_tilt(tilt, fit.residual, honest, problem.rows.units)
 
 
 def _r2(y: Floats, fitted: Floats, leverage: Floats) -> float:
@@ -77,6 +95,7 @@ def pooled(parts: Sequence[Evidence]) -> Evidence:
         scatter=np.sum([part.scatter for part in parts], axis=0),
         pilot=pilot,
         sampling=np.sum([part.sampling * (part.rows / rows) ** 2 for part in parts], axis=0),
+        lean=np.sum([part.lean * part.rows for part in parts], axis=0) / rows,
         rows=rows,
         r2=sum(part.r2 * part.rows for part in parts) / rows,
     )

@@ -68,15 +68,11 @@ class Joined:
         return added
 
 
-def _join(curves: Sequence[ItemCurve], values: Floats) -> Joined:
+def _join(curves: Sequence[ItemCurve], *sets: Floats) -> list[Joined]:
     nodes = [curve.adjusted.summary.nodes for curve in curves]
-    return Joined(
-        np.array([n.doses for n in nodes]),
-        np.array([[n.scale] for n in nodes]),
-        np.array([n.axis for n in nodes]),
-        values,
-        np.array([n.joins(n.axis, 1) for n in nodes]) @ values,
-    )
+    doses, scale = np.array([n.doses for n in nodes]), np.array([[n.scale] for n in nodes])
+    axis, slopes = np.array([n.axis for n in nodes]), np.array([n.joins(n.axis, 1) for n in nodes])
+    return [Joined(doses, scale, axis, values, slopes @ values) for values in sets]
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +83,7 @@ class Table:
     parameters: Floats  # alpha, lambda and hill, a row each
     remainder: Joined
     errors: Joined  # independent directions in which the curve may be wrong, one deviation each
+    lean: Joined  # a further error of known sign, on whose side the band reaches out
     rise: Floats  # over the observed doses; items, 1
 
     def outcome(self, doses: Floats) -> Floats:
@@ -119,10 +116,13 @@ def tabulate(curves: Sequence[ItemCurve]) -> Table:
     errors = directions * np.sqrt(np.maximum(variances, 0))[:, None]
     # An eigenvector's sign is arbitrary, and draws should not turn on rounding.
     errors *= np.where(errors[:, :1] < 0, -1, 1)
+    lean = np.array([curve.adjusted.summary.lean for curve in curves])
+    rest, unsure, leaning = _join(curves, remainder[..., None], errors, lean[..., None])
     return Table(
         np.array([f.shape if f else SPLINE for f in formulas], dtype=object),
         np.array([(f.alpha, f.lambda_, f.hill) if f else (np.nan,) * 3 for f in formulas]).T,
-        _join(curves, remainder[..., None]),
-        _join(curves, errors),
+        rest,
+        unsure,
+        leaning,
         np.ptp(values, axis=1, keepdims=True),
     )

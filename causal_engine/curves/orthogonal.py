@@ -60,6 +60,7 @@ def orthogonalise(problem: Problem, surface: Surface, weigh_noise: bool) -> Orth
     others = np.concatenate([neutral(plain, np.ones(len(curve))), neutral(modifiers, curve)])
     tilt = neutral(problem.expected_dose[None], curve)
     given = np.concatenate([weighting.apply(np.vstack([dose_terms, residual])), tilt])
+    given[-2] += surface.tilt * given[-1]  # so that the tilt is measured from zero
 
     def without(others: Floats) -> tuple[Orthogonal, Floats]:
         inverse = solve(others @ others.T, others)
@@ -93,7 +94,10 @@ def _carriers(problem: Problem, surface: Surface) -> list[tuple[Floats, float]]:
     leading = straight[np.argsort(-np.abs(straight @ expected), kind="stable")[:3]]
     found = problem.controls[len(straight) : -2][:2]
     others = standardised(np.vstack([expected, leading, found, surface.modifiers.values[:3]]))
-    return [(surface.departure, _SIZE_BOW), *((carrier, _OTHER_BOW) for carrier in others)]
+    return [
+        (surface.departure - surface.tilt * expected, _SIZE_BOW),
+        *((carrier, _OTHER_BOW) for carrier in others),
+    ]
 
 
 def _bends(problem: Problem) -> Floats:

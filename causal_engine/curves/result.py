@@ -58,8 +58,12 @@ class Curves(ResponseCurves):
         """The effect's pointwise 95% band."""
         effect, error = self.effect(doses), self._error(doses)
         margin = ndtri(0.975) * np.sqrt(np.sum(error * error, axis=2))
+        lean = self._table.lean.inside
+        further = (lean(doses) - lean(self.reference[:, None]))[..., 0]
+        low = effect - margin + np.minimum(further, 0)
+        high = effect + margin + np.maximum(further, 0)
         most = self._bounds[1] - self._bounds[0]
-        return np.maximum(effect - margin, -most), np.minimum(effect + margin, most)
+        return np.maximum(low, -most), np.minimum(high, most)
 
     def draws(self, doses: Floats) -> Floats:
         """Plausible effects, shaped (items, draws, doses), in pairs either side of the curve."""

@@ -25,6 +25,7 @@ class Summary:
     level: float
     level_variance: float
     sampling: Floats
+    lean: Floats
     size: float  # roughly how much the curve varies over the rows
     outline: Floats | None  # where effects multiply, how much the curve may wiggle at each node
 
@@ -76,6 +77,7 @@ def summarise(evidence: Evidence, nodes: Nodes, multiplies: bool) -> Summary:
         level,
         float(evidence.scatter.sum() / total**2),
         evidence.sampling,
+        evidence.lean,
         float(np.sqrt(known + unsure)),
         np.sqrt(evidence.pilot / (evidence.share @ evidence.pilot)) if multiplies else None,
     )

@@ -60,6 +60,7 @@ class Surface:
     gain: float = np.inf
     power: float = 1.0  # of the link's slope, that the variance follows
     clip: float = np.inf  # residuals are capped at this size
+    tilt: float = 0.0  # the part of `h` that follows the expected dose and is held, not fitted
 
     def working(self, y: Floats) -> tuple[Floats, Floats | None]:
         """The residual on the link's scale, and the rows' weights, for the next Newton step."""
@@ -120,6 +121,12 @@ def fit_surface(problem: Problem, link: Link | None, weigh_noise: bool, seed: in
     if surface.link is IDENTITY and not len(surface.modifiers) and np.isinf(surface.clip):
         return surface
     return _converge(problem, surface, 0.1 / np.sqrt(len(y)))
+
+
+def with_tilt(problem: Problem, surface: Surface, tilt: float) -> Surface:
+    """The surface fitted again with the tilt held at this value."""
+    more = (tilt - surface.tilt) * problem.expected_dose
+    return _step(problem, replace(surface, tilt=tilt, departure=surface.departure + more))
 
 
 def _search(problem: Problem, surface: Surface) -> Surface:
@@ -230,6 +237,7 @@ def _step(
     residual, weights = surface.working(rows.y)
     target = surface.score + residual
     response, lean = _response(problem, surface), surface.trust * surface.departure
+    tilted = surface.tilt * problem.expected_dose
     fixed = np.concatenate([(1 + lean) * problem.basis, problem.controls, surface.modifiers.values])
     plain = surface.terms if terms is None else joined(surface.terms, terms)
     sizes = surface.modifiers if modifiers is None else joined(surface.modifiers, modifiers)
@@ -238,7 +246,7 @@ def _step(
     dearer = 0.0 if terms is None else design_effect(pull, rows.units)
     held = np.r_[: len(surface.terms), len(plain) : len(plain) + len(surface.modifiers)]
     fit = fit_stepwise(
-        target - target.mean() + lean * (surface.curve @ problem.basis),
+        target - target.mean() + lean * (surface.curve @ problem.basis) - tilted * response,
         fixed,
         Terms(pool.values, pool.price * dearer),
         held,
@@ -258,7 +266,7 @@ def _step(
         terms=plain,
         base=slopes @ fixed[len(curve) :] + fit.slopes[~sizing] @ plain.values + shift * lean,
         modifiers=sizes,
-        departure=fit.slopes[sizing] @ sizes.values,
+        departure=fit.slopes[sizing] @ sizes.values + tilted,
         smoothing=float(np.clip(fit.noise * len(rows) / (total * spread + 1e-300), 1e-6, 1.0)),
         gain=fit.gain,
     )

@@ -13,16 +13,22 @@ from causal_engine.inference import design_effect
 
 # None, a little and much of it, and the belief in each.
 _TILTS, _BELIEFS = np.array([0.0, 0.15, 0.4]), np.array([0.5, 0.25, 0.25])
-_CAUTION = 0.5  # how far the band goes towards holding even if there is much of it
+# How many times over the band reaches towards a tilt that the data hint at. A hidden tilt flattens
+# the first fit, and so hides part of its own size and of its effect on the curve's ends.
+_REACH = 2.5
+_CAUTION = 0.5  # the share that the band takes of the variance that much of it would add
 
 
 @dataclass(frozen=True)
 class Held:
     """A ridge on the tilt."""
 
+    tilt: float  # the shrunken estimate
     ridge: float
     noise: float  # the variance of the rows that tell of it
-    unallowed: float  # variance of the tilt that the band should add to what the ridge allows
+    # What a belief in much tilt would add to the estimate, and to its variance.
+    further: float
+    unallowed: float
 
 
 def hold_tilt(term: Floats, residual: Floats, honest: Floats, units: Ints | None) -> Held:
@@ -34,11 +40,16 @@ def hold_tilt(term: Floats, residual: Floats, honest: Floats, units: Ints | None
     information, scores = float(term @ term) + 1e-300, term * honest
     noise = float(scores @ scores) / information * design_effect(scores, units)
     if noise <= 0:
-        return Held(1e6 * information, 0.0, 0.0)
+        return Held(0.0, 1e6 * information, 0.0, 0.0, 0.0)
     tilt, variance = float(term @ residual) / information, noise / information
     shrinks = _TILTS**2 / (_TILTS**2 + variance)
     evidence = tilt**2 / variance * (shrinks - shrinks[-1]) - np.log1p(_TILTS**2 / variance)
     kept = float(np.average(shrinks, weights=_BELIEFS * np.exp(evidence / 2)))
-    more = shrinks[-1] - kept
-    unallowed = _CAUTION * max(more * variance + (more * tilt) ** 2, 0.0)
-    return Held(information * (1 - kept) / max(kept, 1e-9), noise, unallowed)
+    more = max(shrinks[-1] - kept, 0.0)
+    return Held(
+        kept * tilt,
+        information * (1 - kept) / max(kept, 1e-9),
+        noise,
+        _REACH * more * tilt,
+        _CAUTION * more * variance,
+    )
