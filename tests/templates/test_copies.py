@@ -3,6 +3,7 @@
 import math
 import re
 import zipfile
+from decimal import Decimal
 from pathlib import Path
 
 import openpyxl
@@ -13,17 +14,27 @@ from causal_templates.setup import KINDS
 COPIES = Path(__file__).parents[2] / "workbook_templates"
 REBUILD = "causal-excel demo --out workbook_templates --overwrite"
 NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?(?:[eE][-+]?\d+)?")
+# Processors round differently. That breaks ties between customers or plans another way, which
+# moved figures on these sheets by up to 1% between two sets of CPU instructions.
+SHARES = {"Summary": 0.02, "Who responds": 0.02, "Frontier": 0.02}
 
 
-def alike(old, new, scale):
-    """Machines round differently, which can move an estimate a little, or a text's last digit."""
+def alike(old, new, scale, share):
+    """Whether two cells differ by at most a `share` of the `scale` of their column or sentence."""
     if not (isinstance(old, str) and isinstance(new, str)):
         numeric = all(isinstance(value, int | float) for value in (old, new))
-        return math.isclose(old, new, abs_tol=2e-3 * scale) if numeric else old == new
-    figures = ([float(n.replace(",", "")) for n in NUMBER.findall(text)] for text in (old, new))
-    return NUMBER.sub("#", old) == NUMBER.sub("#", new) and all(
-        math.isclose(a, b, rel_tol=0.011) for a, b in zip(*figures, strict=True)
-    )
+        return math.isclose(old, new, abs_tol=share * scale) if numeric else old == new
+    if NUMBER.sub("#", old) != NUMBER.sub("#", new):
+        return False
+    was, now = ([Decimal(n.replace(",", "")) for n in NUMBER.findall(text)] for text in (old, new))
+    slack = share * float(max(map(abs, was), default=0))
+    return all(abs(a - b) <= max(slack, last_digit(a)) for a, b in zip(was, now, strict=True))
+
+
+def last_digit(figure):
+    """What rounding the other way does to a figure of several digits."""
+    _, digits, exponent = figure.as_tuple()
+    return Decimal(10) ** exponent * (len(digits) > 1)
 
 
 def differences(old_book, new_book):
@@ -34,11 +45,11 @@ def differences(old_book, new_book):
         if old.dimensions != new.dimensions:
             found.append(f"{old.title}: size")
             continue
-        changed = {}
+        changed, share = {}, SHARES.get(old.title, 0.002)
         for olds, news in zip(old.iter_cols(), new.iter_cols(), strict=True):
             scale = max((abs(c.value) for c in news if isinstance(c.value, int | float)), default=0)
             for a, b in zip(olds, news, strict=True):
-                if a.value != b.value and not alike(a.value, b.value, scale):
+                if a.value != b.value and not alike(a.value, b.value, scale, share):
                     changed[a.row] = f"{old.title}!{a.coordinate}"
         # Customers who tie at the edge of the budget may change places.
         if old.title != "List" or len(changed) > 0.01 * old.max_row or min(changed, default=9) < 5:
@@ -63,7 +74,7 @@ def test_the_copy_is_small_and_not_stale(demo, kind):
     assert old.stat().st_size < 300_000
     found = differences(openpyxl.load_workbook(old), openpyxl.load_workbook(new))
     was, now = design(old), design(new)
-    found += [name for name in was | now if not alike(was.get(name), now.get(name), 0)]
+    found += [name for name in was | now if not alike(was.get(name), now.get(name), 0, 0)]
     assert not found, f"Stale: {found[:5]}. Run: {REBUILD}"
 
 

@@ -74,7 +74,8 @@ def test_the_best_price_is_the_best_rung_and_break_even_is_the_textbooks(tmp_pat
     book = stored(results(tmp_path, "pricing", products(), unit_cost=2, ladder=ladder))
     prices = table(book["Prices"], "Product")
     assert prices["Best price"].tolist() == [3.99] * 3
-    assert prices["Elasticity"].tolist() == pytest.approx([-2] * 3, abs=0.1)
+    for column in ("Elasticity, all prices", "Elasticity near today"):
+        assert prices[column].tolist() == pytest.approx([-2] * 3, abs=0.1)
     break_even = (prices["Price today"] - 2) / (3.99 - 2) - 1
     assert prices["Break-even change in volume"].tolist() == pytest.approx(break_even.tolist())
 
@@ -131,7 +132,9 @@ def test_orange_juice_has_the_reference_elasticities(public_data, tmp_path):
     values = {"outcome": "sales", "dose": "price", "by": "brand", "features": "feat"}
     book = run_file(tmp_path, "pricing", public_data / "oj.csv", unit_cost="1.00", **values)
     prices = table(book["Prices"], "Product")
-    assert prices["Elasticity"].between([-2.79, -2.90, -2.71], [-2.55, -2.65, -2.52]).all()
+    assert (
+        prices["Elasticity, all prices"].between([-2.79, -2.90, -2.71], [-2.55, -2.65, -2.52]).all()
+    )
     assert (prices["Best price"] > 1).all()
     assert (prices["Expected change in volume"] >= prices["Break-even change in volume"]).all()
 

@@ -169,7 +169,10 @@ class DoseResults:
                 )
             elif named:
                 parts.append(f"{verb} {joined(named)}.")
-        return " ".join(parts) or "No product needs to change."
+        if not parts:
+            return "No product needs to change."
+        _, low, high = self.gain
+        return ("Only as a test: " if low < 0 < high else "") + " ".join(parts)
 
     def _dose_words(self, dose: float) -> str:
         if self.plan.worth.dose_is == "discount_share":

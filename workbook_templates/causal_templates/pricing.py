@@ -1,13 +1,16 @@
 """Pricing: the price that earns most for each product."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from causal_engine.progress import Progress
-from causal_templates.decisions import allocate_options
+import causal_engine as ce
+from causal_engine.findings import InputError
+from causal_engine.progress import Progress, portion
+from causal_templates.decisions import allocate_options, fit_options
 from causal_templates.doses import FEW, DoseResults, fit, plan_with
 from causal_templates.inputs import Inputs
 from causal_templates.sheets.blocks import Column, name_width
@@ -19,14 +22,22 @@ from causal_templates.what_if import write_what_if
 from causal_templates.wording import CHANGE, counted, joined
 
 _ELASTICITY = "0.00"
+_CONSTANT = "constant_elasticity"
 
 
 @dataclass(frozen=True, eq=False)
 class PricingResults(DoseResults):
+    """`constant` has one elasticity a product, the figure that a regression in logs would give."""
+
+    constant: ce.Curves | None
+
     @cached_property
     def elasticities(self) -> pd.DataFrame:
-        """In the order of `table`."""
-        return self.curves.parameters().loc[self.table.index]
+        """Over all prices, with its range, and `near` today's; in the order of `table`."""
+        names = ["elasticity", "elasticity_low", "elasticity_high"]
+        overall = self.constant.parameters() if self.constant else pd.DataFrame(dtype=float)
+        near = self.curves.parameters()["elasticity"]
+        return overall.reindex(index=self.table.index, columns=names).assign(near=near)
 
     @cached_property
     def decision(self) -> Decision:
@@ -42,8 +53,15 @@ class PricingResults(DoseResults):
 
 
 def solve(inputs: Inputs, progress: Progress) -> PricingResults:
-    curves = fit(inputs, progress)
-    return PricingResults(inputs, curves, plan_with(inputs, curves, allocate_options(inputs)))
+    curves = fit(inputs, portion(progress, 0, 0.6))
+    plan = plan_with(inputs, curves, allocate_options(inputs))
+    constant = curves if inputs.settings.shape == _CONSTANT else None
+    if constant is None:
+        options = fit_options(inputs) | {"shape": _CONSTANT}
+        # Prices of 0 or negative sales have no such figure, and the plan does not need it.
+        with suppress(InputError):
+            constant = ce.fit_curves(inputs.data, **options, progress=portion(progress, 0.6, 1))
+    return PricingResults(inputs, curves, plan, constant)
 
 
 def _headline(results: PricingResults) -> str:
@@ -65,7 +83,7 @@ def _sensitivity(results: PricingResults) -> str:
         return ""
     least, most = (f"{value:+z.1f}%" for value in (elasticity.max(), elasticity.min()))
     size = least if least == most else f"{least} to {most}, depending on the product"
-    return f"Near today's price, a rise of 1% changes units sold by {size}."
+    return f"Over all the prices tried, a rise of 1% changes units sold by {size}."
 
 
 def _caveats(results: PricingResults) -> list[str]:
@@ -75,7 +93,7 @@ def _caveats(results: PricingResults) -> list[str]:
             f"The best price for {joined(edge['name'])} is at the edge of those ever charged, "
             "where there is least data. Test it before rolling it out."
         )
-    if len(odd := table[results.elasticities["elasticity"] > 0]):
+    if len(odd := table[results.elasticities["near"] > 0]):
         caveats.append(
             f"The data shows no fall in sales as the price rises for {joined(odd['name'])}. "
             "Look for something, such as the season, that raised both, and tick it in Setup."
@@ -114,9 +132,10 @@ def _write_prices(book: Book, results: PricingResults) -> None:
         Column("Product", table["name"]),
         Column("Price today", table["current"], price),
         Column("Best price", table["dose"], price),
-        Column("Elasticity", fitted["elasticity"], _ELASTICITY),
+        Column("Elasticity, all prices", fitted["elasticity"], _ELASTICITY),
         Column("95% range\nfrom", fitted["elasticity_low"], _ELASTICITY),
         Column("95% range\nto", fitted["elasticity_high"], _ELASTICITY),
+        Column("Elasticity near today", fitted["near"], _ELASTICITY),
         Column("Expected change in volume", table["volume_change"], CHANGE),
         Column("Break-even change in volume", table["break_even"], CHANGE),
         Column(
@@ -131,9 +150,9 @@ def _write_prices(book: Book, results: PricingResults) -> None:
         f"Figures are {results.each_period}. Elasticity is the % change in units for 1% on the "
         f"price. A move pays while the change in volume stays above break-even. {results.luck()}"
     )
-    widths = [name_width(table["name"]), 11, 11, *[13] * 7, 17]
+    widths = [name_width(table["name"]), 11, 11, *[13] * 8, 17]
     page = Page(book, "Prices", "The best price for each product", subtitle, widths, landscape=True)
     page.gap()
     page.table(columns, long=True, filtered=len(table) > FEW)
     sums = [np.sum(table[name]) for name in ("current_value", "gain")]
-    page.total(["All products", *[None] * 7, *sums, None], columns)
+    page.total(["All products", *[None] * 8, *sums, None], columns)

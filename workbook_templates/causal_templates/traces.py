@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Floats
-from causal_engine.response import ResponseCurves
+from causal_engine.curves import Curves
 
 # With the engine's most items, this many points each still fit on a sheet.
 POINTS = 51
@@ -23,7 +23,7 @@ class Traces:
     high: Floats
 
 
-def trace(curves: ResponseCurves, plan: pd.DataFrame) -> Traces:
+def trace(curves: Curves, plan: pd.DataFrame) -> Traces:
     """Points over the doses tried, among them today's and the plan's, in the order of `plan`."""
     order = np.array([curves.place(item) for item in plan.index])
     marks = np.repeat(curves.current[:, None], 2, axis=1)
@@ -34,9 +34,11 @@ def trace(curves: ResponseCurves, plan: pd.DataFrame) -> Traces:
     rows = zip(fine, curves.effect(fine), marks, strict=True)
     dose = np.array([_knots(*row) for row in rows])
     effect = curves.effect(dose)
-    low, high = curves.band(dose) or (effect, effect)
+    low, high = curves.band(dose)
     level = curves.baseline[:, None]
-    outcomes = ((level + part)[order] for part in (effect, low, high))
+    # The band is that of a change, and can reach below the zero that sales never pass.
+    floor = 0 if curves.study.y.min() >= 0 else -np.inf
+    outcomes = (np.maximum(level + part, floor)[order] for part in (effect, low, high))
     return Traces(dose[order], *outcomes)
 
 

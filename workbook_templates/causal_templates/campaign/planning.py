@@ -87,4 +87,4 @@ def _customers(
         remedy = "Give one row a customer under Customers to plan for."
         findings.append(Finding("warning", str(ids.name), message, remedy))
     columns = {"id": ids.map(label_name), "side": side.where(real & (codes >= 0)), "note": notes}
-    return pd.DataFrame(columns).assign(real=real).rename_axis(ids.name), tuple(findings)
+    return pd.DataFrame(columns).assign(real=real).rename_axis(str(ids.name)), tuple(findings)

@@ -119,5 +119,6 @@ def _sides(dose: Floats, outcome: Floats, today: float, proposed: float) -> tupl
         side = "left" if (slope > 0) == over else "right"
         if at < 0.15 or at > 0.85:
             side = "right" if at < 0.15 else "left"
-        sides.append(_FLAT[over] if abs(slope) < 1.2 else side)
+        on_the_axis = bool(np.interp(mark, dose, outcome) < 0.1 * outcome.max())
+        sides.append(_FLAT[over or on_the_axis] if abs(slope) < 1.2 else side)
     return sides[0], sides[1]
