@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from benchmarks.uplift.measures import coverage, error, fit, geometric_mean, show, width
+from benchmarks.measuring import show
+from benchmarks.uplift.measures import coverage, error, fit, geometric_mean, width
 from benchmarks.uplift.peers import FOREST, PEERS, arrays
 from benchmarks.uplift.public import REPLICATIONS, acic, ihdp
 from benchmarks.uplift.simulations import Case

@@ -3,7 +3,8 @@
 import pandas as pd
 
 import causal_engine as ce
-from benchmarks.uplift.measures import coverage, fit, show
+from benchmarks.measuring import show
+from benchmarks.uplift.measures import coverage, fit
 from benchmarks.uplift.public import folder
 from benchmarks.uplift.simulations import NOISE, Case
 

@@ -1,7 +1,6 @@
-"""Fitting a case, measuring the result, and printing it."""
+"""Fitting a case and measuring the result."""
 
 import numpy as np
-import pandas as pd
 
 import causal_engine as ce
 from benchmarks.uplift.simulations import Case
@@ -29,17 +28,3 @@ def width(interval) -> float:
 
 def geometric_mean(values):
     return np.exp(np.log(values).mean())
-
-
-def show(title: str, table: pd.DataFrame) -> None:
-    """Print a table as Markdown, with its index as the first column."""
-    lines = [["", *table.columns], ["---"] * (table.shape[1] + 1), *table.itertuples()]
-    print(f"\n### {title}\n")
-    for line in lines:
-        print("| " + " | ".join(map(_cell, line)) + " |", flush=True)
-
-
-def _cell(value) -> str:
-    if not isinstance(value, float):
-        return str(value)
-    return "" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

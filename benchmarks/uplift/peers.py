@@ -54,8 +54,9 @@ def causalml_meta(name, y, t, x, new):
 
     chance = make_pipeline(StandardScaler(), LogisticRegression()).fit(x, t)
     p, new_p = (chance.predict_proba(rows)[:, 1].clip(0.01, 0.99) for rows in (x, new))
-    seeded = {"random_state": 0, "cv_n_jobs": 1} if name == "BaseRRegressor" else {}
+    seeded = {"random_state": 0} if name == "BaseRRegressor" else {}
     model = getattr(meta, name)(learner=lightgbm(), **seeded)
+    model.cv_n_jobs = 1  # the R-learner would otherwise start a process for every core
     model.fit(X=x, treatment=t, y=y, p=p)
     return model.predict(new, p=new_p).ravel(), None
 

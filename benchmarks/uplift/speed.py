@@ -1,12 +1,12 @@
 """Time beside EconML, with the same threads. Every timing includes scoring all fitted rows."""
 
-import time
 from functools import partial
 
 import pandas as pd
 
+from benchmarks.measuring import show, timed
 from benchmarks.uplift import simulations
-from benchmarks.uplift.measures import error, fit, show
+from benchmarks.uplift.measures import error, fit
 from benchmarks.uplift.peers import arrays, causal_forest, econml_meta
 from benchmarks.uplift.public import acic
 from benchmarks.uplift.simulations import Case, Simulation
@@ -39,10 +39,8 @@ def _race(case: Case, peer, *, intervals: bool, runs: int) -> dict[str, float]:
         model = fit(case)
         return model.uplift(), model.interval() if intervals else None
 
-    (our_time, our_effects), (their_time, their_effects) = (
-        min((_timed(work) for _ in range(runs)), key=lambda result: result[0])
-        for work in (ours, partial(peer, y, t, x, x))
-    )
+    our_time, (our_effects, _) = timed(ours, runs)
+    their_time, (their_effects, _) = timed(partial(peer, y, t, x, x), runs)
     return {
         "auto": our_time,
         "peer": their_time,
@@ -50,9 +48,3 @@ def _race(case: Case, peer, *, intervals: bool, runs: int) -> dict[str, float]:
         "auto's error": error(our_effects, case.truth),
         "peer's error": error(their_effects, case.truth),
     }
-
-
-def _timed(work):
-    start = time.perf_counter()
-    effects, _ = work()
-    return time.perf_counter() - start, effects

@@ -10,6 +10,8 @@ from causal_engine.arrays import Floats, Ints
 from causal_engine.learning.regression import Regression
 
 _MOST_COLUMNS = 120
+_MOST_STEPS = 10
+_LONGEST_STEP = 2.0
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,16 @@ class Link:
             else np.log(max(mean, 1e-9))
         )
 
+    def moved(self, index: Floats, step: Floats) -> Floats:
+        """The index after a Newton step. Away from a bound, the step is taken as a straight line.
+
+        That is what least squares fitted; through the link, one large order would explode.
+        """
+        if self.name == "identity":
+            return index + step
+        outwards = step > 0 if self.name == "log" else step * index < 0
+        return index + np.where(outwards, np.sign(step) * np.log1p(np.abs(step)), step)
+
     def linearise(self, task: Regression, index: Floats) -> Regression:
         """The least-squares problem of one Newton step from `index`."""
         if self.name == "identity":
@@ -62,44 +74,44 @@ class Shrunk:
         return columns @ self.slopes + self.intercept
 
 
-def fit_shrunk(
-    task: Regression,
-    groups: Ints,
-    link: Link = Link(),
-    start: Floats | None = None,
-    pooling: float = 1.0,
-) -> Shrunk:
+def fit_shrunk(task: Regression, groups: Ints, link: Link) -> Shrunk:
     """Fit by Newton steps, between which MacKay's evidence updates tune the penalties.
 
     Columns of one group share a typical size of slope, from which each may depart, so a few large
     slopes and many small ones both fit. Group -1 is not penalised.
     """
-    index = np.full(len(task.target), link.index(np.average(task.target, weights=task.weights)))
-    index = index if start is None else start
+    intercept = link.index(float(np.average(task.target, weights=task.weights)))
+    index, every = np.full(len(task.target), intercept), np.zeros(len(groups))
     used = _screen(link.linearise(task, index), groups)
-    columns, groups = task.columns[:, used], groups[used]
-    variance = np.full(len(groups), np.nan)
-    for step in range(1 if link.name == "identity" else 8):
+    columns = task.columns if len(used) == len(groups) else task.columns[:, used]
+    slopes, variance = np.zeros(len(used)), np.full(len(used), np.nan)
+    straight = link.name == "identity"
+    for step in range(_MOST_STEPS):
         local = link.linearise(task, index)
-        share = local.weights / local.weights.sum()
-        centre, level = share @ columns, float(share @ local.target)
-        root = np.sqrt(local.weights)
-        scaled = (columns - centre) * root[:, None]
-        gram, pull = scaled.T @ scaled, scaled.T @ ((local.target - level) * root)
-        for _ in range(3 if link.name == "identity" else 1):
-            noise = local.noise(local.target - index, 1 + (step > 0) * len(groups) / 3)
-            if link.name == "logit":  # a perfect fit does not make a yes or no less noisy
-                noise = max(noise if task.units is not None else 1.0, 1.0)
-            slopes, variance = _tune(gram / noise, pull / noise, variance, groups, pooling)
-            before, index = index, level + (columns @ slopes - centre @ slopes)
-        moved = float(share @ (index - before) ** 2)
-        if link.name == "log":  # Newton overshoots on an exponential
-            index = before + np.clip(index - before, -1.5, 1.5)
-        if step > 0 and moved * local.weights.sum() < noise:
+        if step == 0 or not straight:
+            centre, level, gram, pull = _moments(columns, local)
+        noise = local.noise(local.target - index, 1 + (step > 0) * len(used) / 3)
+        if link.name == "logit":  # a perfect fit does not make a yes or no less noisy
+            noise = 1.0 if task.units is None else max(noise, 1.0)
+        wanted, variance = _tune(gram / noise, pull / noise, variance, groups[used])
+        change = columns @ wanted + (level - centre @ wanted) - index
+        # A whole step overshoots on an exponential.
+        stride = 1.0 if link.name != "log" else _LONGEST_STEP / max(change.max(), _LONGEST_STEP)
+        intercept += stride * float(level - centre @ wanted - intercept)
+        slopes, index = slopes + stride * (wanted - slopes), index + stride * change
+        if step > 0 and local.weights @ change**2 < noise:
             break
-    every = np.zeros(task.columns.shape[1])
     every[used] = slopes
-    return Shrunk(level - float(centre @ slopes), every)
+    return Shrunk(intercept, every)
+
+
+def _moments(columns: Floats, task: Regression) -> tuple[Floats, float, Floats, Floats]:
+    """The means of the columns and the target, and their cross-products about those."""
+    share, root = task.weights / task.weights.sum(), np.sqrt(task.weights)
+    centre, level = share @ columns, float(share @ task.target)
+    scaled = columns - centre
+    scaled *= root[:, None]
+    return centre, level, scaled.T @ scaled, scaled.T @ ((task.target - level) * root)
 
 
 def _screen(task: Regression, groups: Ints) -> Ints:
@@ -115,9 +127,7 @@ def _screen(task: Regression, groups: Ints) -> Ints:
     return np.sort(np.argsort(-score, kind="stable")[:_MOST_COLUMNS])
 
 
-def _tune(
-    gram: Floats, pull: Floats, variance: Floats, groups: Ints, pooling: float
-) -> tuple[Floats, Floats]:
+def _tune(gram: Floats, pull: Floats, variance: Floats, groups: Ints) -> tuple[Floats, Floats]:
     """The posterior mean of the slopes and their prior variances, after a few updates."""
     if len(groups) == 0:
         return pull, variance
@@ -130,6 +140,6 @@ def _tune(
         slopes = covariance @ pull
         learnt = np.clip(1 - np.diag(covariance) / variance, 1e-9, 1.0)
         typical = (np.bincount(group, slopes**2) / (np.bincount(group, learnt) + 1e-9))[group]
-        variance = (slopes**2 + pooling * typical * learnt) / (learnt * (1 + pooling))
+        variance = (slopes**2 / learnt + typical) / 2
         variance = np.clip(variance, 1e-4 * unit, 1e9 * unit)
     return slopes, variance

@@ -118,7 +118,7 @@ def _unevenness(rows: Floats, products: Floats, residual: Floats) -> Floats:
 def _price(term: Term, free: set[Factor], columns: int) -> float:
     """The chi-square that a term must earn: about twice the log of the number of its rivals."""
     factors = [factor for factor in term if factor not in free]
-    knots = sum(factor.shape != "line" for factor in factors)
+    knots = sum(factor.shape != "line" or factor.knot != 0 for factor in factors)
     return 2.0 + 2 * float(np.log(columns + 1)) + 2.0 * knots + 3.5 * max(len(factors) - 1, 0)
 
 
@@ -205,7 +205,7 @@ def _best_cut(
 ) -> float:
     """The exact place, near the present one, where a step of this height fits best."""
     near = np.flatnonzero(np.abs(column - factor.knot) < _CUT_WINDOW)
-    near = near[np.argsort(column[near])]
+    near = near[np.argsort(column[near], kind="stable")]
     place = column[near]
     gaps = np.flatnonzero(np.diff(place) > 1e-9)
     if len(gaps) == 0:

@@ -12,7 +12,7 @@ from causal_engine.learning.blending import blend_weights
 from causal_engine.learning.boosting import Boosted
 from causal_engine.learning.crossfit import Rows, cross_fit
 from causal_engine.learning.factors import Catalogue, TermSum, catalogue_for
-from causal_engine.learning.shrinkage import Shrunk, fit_shrunk
+from causal_engine.learning.shrinkage import Link, Shrunk, fit_shrunk
 from causal_engine.learning.terms import search_terms
 from causal_engine.progress import Progress
 from causal_engine.uplift.contrast import Contrast
@@ -68,7 +68,7 @@ def _learn(contrast: Contrast, catalogue: Catalogue, rows: Ints, seed: int) -> E
     formula = search_terms(task, catalogue, work.formula)
     left = replace(task, target=task.target - formula.predict(task.columns))
     return EffectModels(
-        fit_shrunk(task, is_usual.astype(np.intp)),
+        fit_shrunk(task, is_usual.astype(np.intp), Link()),
         average_factors(task.thinned(work.rows), catalogue, odds),
         formula,
         contrast.sample.boost(rows, left, work.trees, seed),

@@ -13,15 +13,12 @@ _PARTS = 10
 
 
 class Ranking:
-    """An arm's comparable rows, best first. Tied rows share their places equally."""
+    """Rows in order of their promise, best first. Tied rows share their places equally."""
 
-    def __init__(self, evidence: Evidence, arm: int, uplift: Floats, sign: int) -> None:
-        comparison = evidence.comparison(arm)
-        rows = comparison.comparable
-        self.benefit = sign * comparison.scores()[rows]
-        self.units: Ints | None = None if comparison.units is None else comparison.units[rows]
+    def __init__(self, promise: Floats, benefit: Floats, units: Ints | None) -> None:
+        self.benefit, self.units = benefit, units
         # Rounding keeps the last bits of a sum from breaking a tie.
-        steps = np.round(-sign * uplift[rows] / (np.abs(uplift[rows]).max() or 1.0), 11)
+        steps = np.round(-promise / (np.abs(promise).max() or 1.0), 8)
         _, self.tie, self.tied = np.unique(steps, return_inverse=True, return_counts=True)
         self.ahead = np.cumsum(self.tied) - self.tied
 
@@ -48,11 +45,19 @@ class Ranking:
         return replace(estimate, se=estimate.se * np.sqrt(2))
 
 
+def rank_rows(evidence: Evidence, arm: int, uplift: Floats, sign: int) -> Ranking:
+    """An arm's comparable rows, ranked and scored in the direction of the goal."""
+    comparison = evidence.comparison(arm)
+    rows = comparison.comparable
+    units = None if comparison.units is None else comparison.units[rows]
+    return Ranking(sign * uplift[rows], sign * comparison.scores()[rows], units)
+
+
 def validation_table(evidence: Evidence, uplift: Floats, sign: int) -> pd.DataFrame:
     """A row an arm. AUTOC is positive when the ranking serves the goal."""
     lines = []
     for arm in range(1, len(evidence.study.arms)):
-        ranking = Ranking(evidence, arm, uplift[:, arm - 1], sign)
+        ranking = rank_rows(evidence, arm, uplift[:, arm - 1], sign)
         autoc = ranking.autoc()
         if ranking.flat:
             verdict = "No better than random: the data shows no difference in who responds."
@@ -73,7 +78,7 @@ def gain_table(evidence: Evidence, uplift: Floats, sign: int) -> pd.DataFrame:
     """
     lines = []
     for arm, name in enumerate(evidence.study.arms[1:], start=1):
-        ranking = Ranking(evidence, arm, uplift[:, arm - 1], sign)
+        ranking = rank_rows(evidence, arm, uplift[:, arm - 1], sign)
         predicted = uplift[evidence.overlap.comparable(arm), arm - 1]
         benefit, before = ranking.benefit, np.zeros(len(predicted))
         for decile in range(1, _PARTS + 1):

@@ -106,7 +106,7 @@ def _refuse_imbalance(sample: Sample, arm: int) -> None:
     signs = treated / treated.sum() - control / control.sum()
     bar = -ndtri(_FALSE_ALARMS / (2 * columns.shape[1] * (sample.arms - 1)))
     gaps = signs @ columns
-    for j in np.argsort(-np.abs(gaps))[:20]:
+    for j in np.argsort(-np.abs(gaps), kind="stable")[:20]:
         centred = columns[:, j] - columns[pair, j].mean()
         spread = centred[pair].std()
         # The larger of two errors, as the rows of a thin arm say little about their own spread.

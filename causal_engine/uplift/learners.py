@@ -10,7 +10,7 @@ from causal_engine.inference import mean_of
 from causal_engine.progress import silent
 from causal_engine.uplift.averages import Evidence
 from causal_engine.uplift.contrast import contrast_for
-from causal_engine.uplift.gains import Ranking
+from causal_engine.uplift.gains import rank_rows
 from causal_engine.uplift.nuisance import fit_outcomes
 from causal_engine.uplift.sample import draw_sample
 from causal_engine.uplift.stages import LEARNERS, Learner, learn_effect
@@ -35,7 +35,7 @@ def learner_table(
             if learner != chosen:
                 uplift = learn_effect(sample, outcomes, evidence, arm, learner, base, silent)[1]
             better = mean_of(constant - (target - uplift) ** 2, evidence.study.units, weights)
-            autoc = Ranking(evidence, arm, uplift, sign).autoc()
+            autoc = rank_rows(evidence, arm, uplift, sign).autoc()
             lines.append(
                 {
                     "arm": name,

@@ -179,7 +179,8 @@ def _fit_estimator(
         drawn = np.searchsorted(reach, (np.arange(len(rows)) + 0.5) / len(rows))
         rows, target = rows[drawn], target[drawn]
     try:
-        estimator.fit(features.take(rows).columns, target, **options)
+        columns = features.take(rows).columns
+        estimator.fit(columns, target, **options).predict(columns[:1])
     except ValueError as error:
         raise InputError(
             f"The base could not be fitted: {error}"[:200], "Choose another base."

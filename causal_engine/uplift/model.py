@@ -73,7 +73,10 @@ class UpliftModel:
         """The low and high ends of 95% intervals, each shaped like `uplift(rows)`."""
         scored = self._scored(rows)
         centre = self._bounded(self._held_out if rows is None else scored.uplift)
-        low, high = (self._bounded(centre + side * scored.margin) for side in (-1, 1))
+        # A fitted row's models had one fold less to learn from.
+        folds = self._scorer.folds
+        margin = scored.margin * (np.sqrt(folds / (folds - 1)) if rows is None else 1.0)
+        low, high = (self._bounded(centre + side * margin) for side in (-1, 1))
         return self._by_row(low, rows, self.arms), self._by_row(high, rows, self.arms)
 
     def expected(self, rows: pd.DataFrame | None = None) -> pd.DataFrame:

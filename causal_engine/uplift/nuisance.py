@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.special import logit
 
 from causal_engine.arrays import Bools, Floats
 from causal_engine.learning.blending import blend_weights
@@ -40,14 +41,18 @@ class Chances:
 
     def predict(self, rows: Rows) -> Floats:
         """A column an arm."""
-        pairwise = [blend.combine(blend.committee.predict(rows))[:, 0] for blend in self.odds]
-        return self.from_pairs(pairwise, len(rows))
+        return self.pool([blend.committee.predict(rows) for blend in self.odds], len(rows))
 
-    def from_pairs(self, pairwise: list[Floats], count: int) -> Floats:
-        """The chances, given each arm's share of itself and the control."""
-        if not pairwise:
+    def pool(self, candidates: list[Floats], count: int) -> Floats:
+        """The chances, given the candidates for each arm's share of itself and the control.
+
+        They are blended as log odds. Otherwise a small weight on a flat candidate would put a floor
+        under every chance, and hide the rows that have no counterparts.
+        """
+        if not candidates:
             return np.broadcast_to(self.shares, (count, len(self.shares)))
-        odds = np.column_stack([np.ones(count), *(share / (1 - share) for share in pairwise)])
+        log_odds = [b.combine(logit(c)) for b, c in zip(self.odds, candidates, strict=True)]
+        odds = np.exp(np.column_stack([np.zeros(count), *log_odds]))
         chances: Floats = odds / odds.sum(axis=1, keepdims=True)
         return chances
 
@@ -82,9 +87,9 @@ def fit_chances(sample: Sample, progress: Progress) -> tuple[Chances, Floats]:
                 sample, question, sample.pair(k), folds, partial(step, "Learning who got what")
             )
             blends.append(fitted.blend)
-            pairwise.append(folds.own(fitted.views)[:, 0])
+            pairwise.append(folds.own(fitted.candidates))
     chances = Chances(np.bincount(arm) / len(arm), tuple(blends))
-    return chances, chances.from_pairs(pairwise, len(arm))
+    return chances, chances.pool(pairwise, len(arm))
 
 
 def _fit(

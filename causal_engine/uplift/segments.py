@@ -98,7 +98,11 @@ def _best_split(
     else:
         codes = values[known].astype(np.intp)
         sizes, sums = np.bincount(codes), np.bincount(codes, centred[known])
-        order = [k for k in np.argsort(sums / np.maximum(sizes, 1)) if sizes[k] >= smallest / 2]
+        order = [
+            k
+            for k in np.argsort(sums / np.maximum(sizes, 1), kind="stable")
+            if sizes[k] >= smallest / 2
+        ]
         lists = [end[:n] for n in range(1, _MOST_LISTED + 1) for end in (order, order[::-1]) if end]
         count, total = (
             np.array([part[listed].sum() for listed in lists]) for part in (sizes, sums)

@@ -21,6 +21,7 @@ from causal_engine.uplift.sample import Sample
 _MOST_INTERACTIONS = 100
 _LINK_ROWS = 5_000
 _CLEARLY = 1.02
+_MANY_ZEROS = 0.2
 _SETTLED = 0.1  # the mean squared move of an index that needs no second search
 
 
@@ -52,10 +53,12 @@ class Surfaces:
     """One training set's candidates.
 
     They are: a linear model; the same with each arm bent along the control's prediction; a formula
-    of steps, curves and products; and that formula with boosted trees for what it misses.
+    of steps, curves and products; that formula with boosted trees for what it misses; and the
+    arms' plain means.
     """
 
     link: Link
+    flat: Floats  # the index of each arm's mean
     linear: ArmLinear
     score: Shrunk  # the control's linear index, standardised
     bend: TermSum
@@ -67,16 +70,23 @@ class Surfaces:
         """Shaped (row, arm, candidate)."""
         linear = self.linear.predict(rows.columns)
         arms = linear.shape[1]
-        bent = linear + _by_arm(self.bend, self.score.predict(rows.columns)[:, None], arms)
-        formula = _by_arm(self.formula, rows.columns, arms) + self.rest.predict(rows.columns)
-        boosted = formula + self.trees.predict(rows.x)[:, None]
-        return self.link.mean(np.stack([linear, bent, formula, boosted], axis=-1))
+        bend = _by_arm(self.bend, self.score.predict(rows.columns)[:, None], arms)
+        formula = _by_arm(self.formula, rows.columns, arms)
+        rest = self.rest.predict(rows.columns)
+        steps = [
+            (linear, bend),
+            (formula, rest),
+            (formula, rest + self.trees.predict(rows.x)[:, None]),
+        ]
+        indices = [linear, *(self.link.moved(index, step) for index, step in steps)]
+        indices.append(np.broadcast_to(self.flat, linear.shape))
+        return self.link.mean(np.stack(indices, axis=-1))
 
 
 def learn_surfaces(sample: Sample, question: Question, rows: Ints, seed: int) -> Surfaces:
     """Fit the candidates on these rows."""
     link, work, arms = question.link, question.work, question.arms
-    rows = thinned(rows, work.rows)
+    rows = _thinned_by_arm(rows, question.arm, work.rows)
     task, arm = sample.regression(rows, question.target), question.arm[rows]
     own = (np.arange(len(rows)), arm)
     linear = _fit_linear(task, arm, arms, link)
@@ -93,9 +103,18 @@ def learn_surfaces(sample: Sample, question: Question, rows: Ints, seed: int) ->
     left = replace(local, target=local.target - _by_arm(formula, task.columns, arms)[own])
     rest = _fit_linear(left, arm, arms, Link())
     left = replace(left, target=left.target - rest.predict(task.columns)[own])
+    flat = np.array([link.index(task.target[arm == k].mean()) for k in range(arms)])
     return Surfaces(
-        link, linear, score, bend, formula, rest, sample.boost(rows, left, work.trees, seed)
+        link, flat, linear, score, bend, formula, rest, sample.boost(rows, left, work.trees, seed)
     )
+
+
+def _thinned_by_arm(rows: Ints, arm: Ints, most: int) -> Ints:
+    """At most `most` rows, taken from the large arms so that a thin one keeps all of its own."""
+    if len(rows) <= most:
+        return rows
+    by_arm = [rows[arm[rows] == k] for k in range(arm.max() + 1)]
+    return np.sort(np.concatenate([thinned(own, most // len(by_arm)) for own in by_arm]))
 
 
 def outcome_link(sample: Sample) -> Link:
@@ -104,6 +123,9 @@ def outcome_link(sample: Sample) -> Link:
         return Link("logit")
     if sample.floor != 0 or sample.featureless:
         return Link()
+    growing = Link("log", 1.0, 2 * float(sample.y.max()))
+    if np.mean(sample.y == 0) > _MANY_ZEROS:
+        return growing
     rows = thinned(np.arange(len(sample.y)), _LINK_ROWS)
     task, arm = sample.regression(rows, sample.y), sample.study.arm[rows]
 
@@ -115,8 +137,7 @@ def outcome_link(sample: Sample) -> Link:
         error = np.mean(np.abs(task.target - mean) / spread) * np.exp(np.log(spread).mean())
         return float(error) * (1.0 if link.name == "identity" else _CLEARLY)
 
-    highest = 2 * float(sample.y.max())
-    return min(Link(), Link("log", 0.0, highest), Link("log", 1.5, highest), key=misfit)
+    return min(Link(), growing, replace(growing, power=0.0), key=misfit)
 
 
 def _fit_formula(
@@ -133,7 +154,7 @@ def _fit_formula(
         spread = values.std(axis=1) + 1e-9
         groups = np.where(np.arange(len(values)) < question.arms - 1, -1, 0)
         rough = formula.slopes[0] + formula.slopes[1:] @ values
-        fitted = fit_shrunk(replace(task, columns=values.T / spread), groups, link, start=rough)
+        fitted = fit_shrunk(replace(task, columns=values.T / spread), groups, link)
         formula = TermSum(
             formula.terms, np.append(fitted.intercept, fitted.slopes / spread)
         ).reined(known)

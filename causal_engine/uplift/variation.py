@@ -28,5 +28,6 @@ class Variation:
 
 def surface_gaps(candidates: Floats, blended: Floats, arm: int) -> Floats:
     """The arm minus the control, by each outcome model and by their blend."""
-    gaps = candidates[..., arm, :-1] - candidates[..., 0, :-1]  # the trees are shared by the arms
+    # The last two candidates add nothing here: the arms share the trees, and means are constant.
+    gaps = candidates[..., arm, :-2] - candidates[..., 0, :-2]
     return np.concatenate([gaps, (blended[..., arm] - blended[..., 0])[..., None]], axis=-1)
