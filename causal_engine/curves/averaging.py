@@ -72,7 +72,7 @@ class Posterior:
 def normalised(log_weights: Floats) -> Floats:
     """Weights that add up to one."""
     weights = np.exp(log_weights - log_weights.max())
-    return weights / weights.sum()
+    return np.asarray(weights / weights.sum())
 
 
 def weigh_models(summary: Summary, families: Sequence[Family]) -> Posterior:
@@ -106,7 +106,7 @@ def _spline_wiggles(summary: Summary) -> Floats:
     kernels += [np.exp(-((steps[:, None] - steps) ** 2) / (2 * 0.4**2))]
     kernels += [matern(steps, length) for length in (0.15, 0.6)]
     sizes = (summary.size * _SPLINE_SIZES[:, None, None, None]) ** 2
-    return (sizes * _relative(np.stack(kernels), summary)).reshape(-1, len(doses), len(doses))
+    return np.concatenate(sizes * _relative(np.stack(kernels), summary))
 
 
 def _exact(members: Candidates, summary: Summary) -> Exact:

@@ -56,13 +56,13 @@ def lend(summaries: Sequence[Summary], lessons: Sequence[Lesson]) -> dict[int, l
         return {}
     size, doubt = np.array([(lesson.size, lesson.size_variance) for lesson in lessons]).T
     usual, variety = _usual_sizes(size, doubt, _yardsticks(summaries))
-    thin = np.flatnonzero(doubt / (doubt + variety) >= _WORTH_BORROWING)
+    thin = np.flatnonzero(doubt / (doubt + variety) >= _WORTH_BORROWING).tolist()
     kinds = {kind for k in thin for kind in lessons[k].habits}
     habits = {
         kind: _usual_habit([lesson.habits[kind] for lesson in lessons if kind in lesson.habits])
         for kind in kinds
     }
-    return {int(k): _taught(summaries[k], habits, usual[k], variety[k]) for k in thin}
+    return {k: _taught(summaries[k], habits, usual[k], variety[k]) for k in thin}
 
 
 def _yardsticks(summaries: Sequence[Summary]) -> list[Floats]:
@@ -101,7 +101,9 @@ def _random_effects(size: Floats, doubt: Floats) -> tuple[Floats, Floats]:
     def others(values: Floats) -> Floats:
         """Sums before and after each item; taking it from the total could cancel to nothing."""
         padded = np.pad(values, ((0, 0), (1, 1)))
-        return padded.cumsum(axis=1)[:, :-2] + padded[:, ::-1].cumsum(axis=1)[:, -3::-1]
+        before: Floats = padded.cumsum(axis=1)[:, :-2]
+        after: Floats = padded[:, ::-1].cumsum(axis=1)[:, -3::-1]
+        return before + after
 
     total = others(precision)
     mean = others(precision * size) / total

@@ -146,13 +146,14 @@ def best_settings(family: Family, start: Floats, summary: Summary) -> tuple[Floa
         return latest[key]
 
     def slopes(settings: Floats) -> Floats:
-        return (errors(settings)[1:] - errors(settings)[0]).T / (1e-5 * family.spread)
+        return np.transpose(errors(settings)[1:] - errors(settings)[:1]) / (1e-5 * family.spread)
 
     # A hundredth of a unit of chi-square is close enough.
     tolerance = min(1e-3, 0.01 / (1 + float(np.sum(errors(start)[0] ** 2))))
     found = leastsq(
         lambda settings: errors(settings)[0],
         start.copy(),
+        args=(),
         Dfun=slopes,
         ftol=tolerance,
         maxfev=60,
@@ -164,9 +165,9 @@ def best_settings(family: Family, start: Floats, summary: Summary) -> tuple[Floa
 
 def best_size(candidates: Candidates, summary: Summary) -> Floats:
     """The likeliest size of each candidate."""
-    shown = candidates.forms @ summary.root.T
+    shown: Floats = candidates.forms @ summary.root.T
     variance = candidates.size_variance
-    strength = np.sum(shown * shown, axis=1)
+    strength: Floats = np.sum(shown * shown, axis=1)
     return (candidates.size + variance * (shown @ summary.seen)) / (1 + variance * strength)
 
 

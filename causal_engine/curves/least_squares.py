@@ -48,7 +48,9 @@ class Weighting:
                 term -= (np.bincount(codes, term * weights) / totals)[codes]
         # What is constant within groups leaves only rounding, which must not act as a term.
         within[np.vecdot(within, within) < 1e-20 * np.vecdot(terms, terms)] = 0.0
-        return within + keep_mean * (terms @ weights / weights.sum())[:, None]
+        if keep_mean:
+            within += (terms @ weights / weights.sum())[:, None]
+        return within
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +126,8 @@ def _search(
     for _ in range(2 * len(price)):
         count = np.count_nonzero(inside)
         noise = max(gram[-1, -1], 1e-6 * floor) / max(free - count, 1)
-        worth = across * across / np.maximum(np.abs(diagonal), 1e-3 * least) - price * noise
+        worth = across * across / np.where(inside, -diagonal, np.maximum(diagonal, least))
+        worth -= price * noise
         losing = worth * inside
         term = losing.argmin()
         if losing[term] >= 0:

@@ -98,5 +98,5 @@ def _spaced(axis: Floats) -> Floats:
 
 def matern(positions: Floats, length: float) -> Floats:
     """The covariance of a curve that is smooth but may bend sharply."""
-    apart = np.abs(positions[:, None] - positions) * (np.sqrt(5) / length)
+    apart: Floats = np.abs(positions[:, None] - positions) * (np.sqrt(5) / length)
     return (1 + apart + apart * apart / 3) * np.exp(-apart)

@@ -24,30 +24,31 @@ def variance_power(y: Floats, mean: Floats) -> float:
     return float(_POWERS[deviance.argmin()])
 
 
-def clip_for(residual: Floats, fitted: Floats) -> float:
-    """The size at which to cap residuals; infinite unless wild ones fall evenly on both sides.
-
-    Capping one-sided surprises, such as rare large orders, would change the average that is being
-    estimated. So the part cut off must be even overall, and along each row of `fitted`.
-    """
+def clip_for(residual: Floats) -> float:
+    """The size at which capping residuals would clearly cut the noise; infinite if none would."""
+    residual = residual - np.median(residual)
     bound = _CLIP * float(np.median(np.abs(residual)))
     capped = np.clip(residual, -bound, bound)
-    cut = residual - capped
-    inside = np.mean(cut == 0)
-    if bound == 0 or residual @ residual * inside**2 < _WORTH_CLIPPING * (capped @ capped):
-        return np.inf
+    inside = np.mean(capped == residual)
+    worth = bound > 0 and residual @ residual * inside**2 > _WORTH_CLIPPING * (capped @ capped)
+    return bound if worth else np.inf
+
+
+def falls_evenly(residual: Floats, bound: float, fitted: Floats) -> bool:
+    """Whether wild residuals fall alike on both sides, overall and along each row of `fitted`.
+
+    Capping one-sided surprises, such as rare large orders, would change the average that is being
+    estimated.
+    """
+    capped = np.clip(residual, -bound, bound)
     far = np.sign(residual) * (np.abs(residual) > 1.5 * bound)
-    along = np.vstack([np.ones(len(cut)), standardised(fitted)])
-    # Noise that merely grows along the curve is for weights to deal with.
-    if (
-        variance_trend(capped * capped, np.vstack([along, standardised(along[1:] ** 2)]))
-        is not None
-    ):
-        return np.inf
-    for part in (cut, far):
+    along = np.vstack([np.ones(len(residual)), standardised(fitted)])
+    for part in (residual - capped, far):
         if np.any((along @ part) ** 2 > _CHANCE**2 * (along**2 @ part**2)):
-            return np.inf
-    return bound if min(np.sum(far > 0), np.sum(far < 0)) >= 5 else np.inf
+            return False
+    # Noise that merely grows along the curve is for weights to deal with.
+    trend = variance_trend(capped * capped, np.vstack([along, standardised(along[1:] ** 2)]))
+    return trend is None and min(np.count_nonzero(far > 0), np.count_nonzero(far < 0)) >= 5
 
 
 def variance_trend(squares: Floats, terms: Floats) -> Floats | None:

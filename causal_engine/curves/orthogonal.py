@@ -38,12 +38,13 @@ def orthogonalise(problem: Problem, surface: Surface, weigh_noise: bool) -> Orth
     """Linearise the regression, and residualise the dose's terms on the features'."""
     residual, weights = _weighed(problem, surface, weigh_noise)
     weighting = Weighting(weights, problem.layout.groups)
-    link, y, response = surface.link, problem.rows.y, surface.curve @ problem.basis
-    moved = surface.score + (1 + surface.departure) * (surface.curve[:, None] - response)
+    link, y, response = surface.link, problem.rows.y, surface.varying @ problem.basis
+    moved = surface.score + surface.curve[:, None] - surface.curve @ problem.basis
+    moved += surface.departure * (surface.varying[:, None] - response)
     expected = link.mean(link.bounded(y, moved))
     slopes = link.slope(expected) / len(y)
-    sizes = 1 + surface.trust * surface.departure
-    if np.any(slopes @ sizes < 0.25 * slopes.sum(axis=1)):
+    sizes = 1 + surface.departure
+    if surface.apart is not None or np.any(slopes @ sizes < 0.25 * slopes.sum(axis=1)):
         sizes = np.ones(len(y))
     reach = slopes @ sizes
     dose_terms = sizes * problem.basis / reach[:, None]
@@ -55,7 +56,7 @@ def orthogonalise(problem: Problem, surface: Surface, weigh_noise: bool) -> Orth
         terms = features * (curves @ problem.basis) - shifts @ dose_terms
         return weighting.apply(terms, keep_mean=False)
 
-    modifiers, curve = surface.modifiers.values, surface.curve - response.mean()
+    modifiers, curve = surface.modifiers.values, surface.varying - response.mean()
     plain = np.concatenate([problem.controls, modifiers, surface.terms.values])
     others = np.concatenate([neutral(plain, np.ones(len(curve))), neutral(modifiers, curve)])
     tilt = neutral(problem.expected_dose[None], curve)
@@ -67,7 +68,7 @@ def orthogonalise(problem: Problem, surface: Surface, weigh_noise: bool) -> Orth
         left = given - (given @ others.T) @ inverse
         own = left[:-2]
         smoother = solve(own @ own.T + smoothing, own)
-        leverage = np.vecdot(others, inverse, axis=0) + np.vecdot(own, smoother, axis=0)
+        leverage = np.vecdot(others.T, inverse.T) + np.vecdot(own.T, smoother.T)
         parts = own, left[-1], left[-2], smoother, leverage, expected, weighting.absorbed
         return Orthogonal(*parts), inverse
 
@@ -104,7 +105,8 @@ def _bends(problem: Problem) -> Floats:
     """A line in the dose and a few bends, at the nodes, each with mean 0 over the rows."""
     along = np.linspace(-1, 1, len(problem.basis))
     curves = np.vstack([problem.line, np.polynomial.legendre.legvander(along, 4).T[1:]])
-    return curves - (curves @ problem.basis.mean(axis=1))[:, None]
+    means: Floats = curves @ problem.basis.mean(axis=1)
+    return curves - means[:, None]
 
 
 def _choose_bows(bows: Terms, fit: Orthogonal, smoothing: Floats, units: Ints | None) -> Ints:

@@ -78,8 +78,8 @@ def learn_dictionary(plain: Floats, spare: Floats) -> Dictionary:
 def standardised(terms: Floats) -> Floats:
     """Each term with mean 0 and mean square 1, or all zero if it is constant."""
     rows = terms.shape[-1]
-    centred = terms - terms.sum(axis=-1, keepdims=True) / rows
-    spread = np.sqrt(np.vecdot(centred, centred) / rows)[..., None]
+    centred: Floats = terms - terms.sum(axis=-1, keepdims=True) / rows
+    spread: Floats = np.sqrt(np.vecdot(centred, centred) / rows)[..., None]
     return centred / np.where(spread > 1e-9 * np.abs(terms[..., :1]), spread, np.inf)
 
 
@@ -103,8 +103,8 @@ def _bends(columns: Floats, landmarks: Floats) -> Floats:
         powers[:, degree] = powers[:, degree - 1] * squashed
     gram = powers @ powers.transpose(0, 2, 1) / columns.shape[1]
     root = np.linalg.cholesky(gram + 1e-8 * gram * np.eye(9) + 1e-9 * np.eye(9))
-    bends = (np.linalg.inv(root)[:, 2:] @ powers).reshape(-1, columns.shape[1])
-    return bends[np.vecdot(bends, bends) > 0.5 * columns.shape[1]]
+    bends: Floats = (np.linalg.inv(root)[:, 2:] @ powers).reshape(-1, columns.shape[1])
+    return bends.compress(np.vecdot(bends, bends) > 0.5 * columns.shape[1], axis=0)
 
 
 def propose(dictionary: Dictionary, residual: Floats, parents: Floats, most: int) -> Terms:
@@ -187,7 +187,7 @@ def _corner(dictionary: Dictionary, residual: Floats, start: Floats) -> Floats:
         scores, positions = _cuts(dictionary, residual, steps[-1] - steps[-1].mean())
         if last is not None:
             scores[last] = -1.0
-        last = scores.argmax(keepdims=True)
+        last = np.array([scores.argmax()])
         steps.append(_above(dictionary, last, positions[last])[0])
     if len(steps) == 1:
         return dictionary.plain[:0]

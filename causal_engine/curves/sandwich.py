@@ -34,7 +34,7 @@ def scatter_of(
     rows = len(residual)
     # Few rows tell little about where the noise is large, so lean on its average there.
     even = 30 / (30 + max(free, 0.0))
-    by_row = (1 - even) * scores @ scores.T + even * np.mean(residual**2) * own @ own.T
+    by_row: Floats = (1 - even) * scores @ scores.T + even * np.mean(residual**2) * own @ own.T
     by_row *= rows / max(rows - absorbed, 1) * _widening(free)
     # Clusterings are compared along smooth curves, which is where they matter.
     smooth = np.vander(np.linspace(-1, 1, len(own)), 4)[:, :-1].T

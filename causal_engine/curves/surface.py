@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causal_engine.arrays import Floats
-from causal_engine.curves.least_squares import Weighting, fit_stepwise
+from causal_engine.curves.least_squares import Weighting, fit_stepwise, solve
 from causal_engine.curves.links import IDENTITY, LOG, LOGIT, Link
 from causal_engine.curves.nodes import Nodes, matern
-from causal_engine.curves.noise import clip_for, variance_power
+from causal_engine.curves.noise import clip_for, falls_evenly, variance_power
 from causal_engine.curves.nuisance import (
     SETTLED,
     Explained,
@@ -61,6 +61,9 @@ class Surface:
     power: float = 1.0  # of the link's slope, that the variance follows
     clip: float = np.inf  # residuals are capped at this size
     tilt: float = 0.0  # the part of `h` that follows the expected dose and is held, not fitted
+    # Where effects differ so widely that their average says little about their shape (they may
+    # cancel out), departures from the average get this curve of their own.
+    apart: Floats | None = None
 
     def working(self, y: Floats) -> tuple[Floats, Floats | None]:
         """The residual on the link's scale, and the rows' weights, for the next Newton step."""
@@ -68,7 +71,7 @@ class Surface:
             residual = y - self.score
             if np.isinf(self.clip):
                 return residual, None
-            inside = np.mean(np.abs(residual) <= self.clip)
+            inside = float(np.mean(np.abs(residual) <= self.clip))
             return np.clip(residual, -self.clip, self.clip) / max(inside, 0.5), None
         mean = self.link.mean(self.score)
         slope = self.link.slope(mean)
@@ -77,12 +80,9 @@ class Surface:
         return (y - mean) / slope, weights
 
     @property
-    def trust(self) -> float:
-        """How far rows with a larger effect count for more in `f`.
-
-        Fully, unless the effects differ so widely that their average says little about them.
-        """
-        return _WIDEST_SIZES / max(_WIDEST_SIZES, float(self.departure.std()))
+    def varying(self) -> Floats:
+        """The curve, at the nodes, that `departure` multiplies."""
+        return self.curve if self.apart is None else self.apart
 
 
 def pose(rows: Rows, layout: Layout, nodes: Nodes, dose: Explained | None) -> Problem:
@@ -90,7 +90,7 @@ def pose(rows: Rows, layout: Layout, nodes: Nodes, dose: Explained | None) -> Pr
     count = len(nodes.doses)
     line = standardised(nodes.doses)
     prior = matern(np.linspace(0, 1, count), 0.5) / 4 + 100 * (1 + np.outer(line, line))
-    roughness = np.linalg.inv(prior + 4 * nodes.leap() + 1e-6 * np.eye(count))
+    roughness = solve(prior + 4 * nodes.leap() + 1e-6 * np.eye(count), np.eye(count))
     controls, expected = layout.straight, np.zeros(len(rows))
     if dose is not None:
         expected = standardised(dose.fitted)
@@ -113,14 +113,23 @@ def fit_surface(problem: Problem, link: Link | None, weigh_noise: bool, seed: in
         power = variance_power(y, np.exp(surface.score)) if weigh_noise else 1.0
         surface = replace(surface, power=power)
     elif surface.link is IDENTITY:
-        fitted = np.stack([surface.score, _response(problem, surface)])
-        surface = replace(surface, clip=clip_for(y - surface.score, fitted))
+        surface = _capped(problem, surface)
     trees = boosted(*surface.working(y), problem.rows, seed)
     if len(trees):
         surface = _step(problem, surface, priced(trees, PRODUCT))
     if surface.link is IDENTITY and not len(surface.modifiers) and np.isinf(surface.clip):
         return surface
     return _converge(problem, surface, 0.1 / np.sqrt(len(y)))
+
+
+def _capped(problem: Problem, surface: Surface) -> Surface:
+    """The surface with wild residuals capped (Huber's fit), where that leaves the average alone."""
+    y = problem.rows.y
+    if np.isinf(clip := clip_for(y - surface.score)):
+        return surface
+    capped = _converge(problem, replace(surface, clip=clip), 0.5 / np.sqrt(len(y)))
+    fitted = np.stack([capped.score, capped.curve @ problem.basis])
+    return capped if falls_evenly(y - capped.score, clip, fitted) else surface
 
 
 def with_tilt(problem: Problem, surface: Surface, tilt: float) -> Surface:
@@ -224,9 +233,9 @@ def _interleaved(first: Floats, second: Floats) -> Floats:
 
 
 def _response(problem: Problem, surface: Surface) -> Floats:
-    """`f` at each row's dose, about its mean."""
-    response = surface.curve @ problem.basis
-    return response - response.mean()
+    """The varying curve at each row's dose, about its mean."""
+    response = surface.varying @ problem.basis
+    return response - float(response.mean())
 
 
 def _step(
@@ -236,7 +245,7 @@ def _step(
     rows, link = problem.rows, surface.link
     residual, weights = surface.working(rows.y)
     target = surface.score + residual
-    response, lean = _response(problem, surface), surface.trust * surface.departure
+    response, lean = _response(problem, surface), surface.departure * (surface.apart is None)
     tilted = surface.tilt * problem.expected_dose
     fixed = np.concatenate([(1 + lean) * problem.basis, problem.controls, surface.modifiers.values])
     plain = surface.terms if terms is None else joined(surface.terms, terms)
@@ -259,7 +268,7 @@ def _step(
     shift = np.mean((curve - surface.curve) @ problem.basis)
     total = len(rows) if weights is None else weights.sum()
     spread = np.average((target - np.average(target, weights=weights)) ** 2, weights=weights)
-    return replace(
+    stepped = replace(
         surface,
         score=link.bounded(rows.y, target - fit.residual),
         curve=curve,
@@ -270,11 +279,26 @@ def _step(
         smoothing=float(np.clip(fit.noise * len(rows) / (total * spread + 1e-300), 1e-6, 1.0)),
         gain=fit.gain,
     )
+    if surface.apart is None and stepped.departure.std() <= _WIDEST_SIZES:
+        return stepped
+    return _reshaped(problem, replace(stepped, apart=surface.varying), fit.residual, weights)
+
+
+def _reshaped(
+    problem: Problem, surface: Surface, residual: Floats, weights: Floats | None
+) -> Surface:
+    """The surface with a step taken in the departures' own curve."""
+    terms = surface.departure * problem.basis
+    weighted = terms if weights is None else terms * weights
+    ridge = penalty(problem, surface, weights) * surface.departure.var()
+    change = solve(weighted @ terms.T + ridge, weighted @ residual)
+    score = surface.link.bounded(problem.rows.y, surface.score + change @ terms)
+    return replace(surface, apart=surface.varying + change, score=score)
 
 
 def penalty(problem: Problem, surface: Surface, weights: Floats | None) -> Floats:
     """The ridge matrix that smooths `f`; it leaves the level free."""
     roughness = problem.roughness
     towards = roughness.sum(axis=1)
-    free = roughness - np.outer(towards, towards) / towards.sum()
+    free: Floats = roughness - np.outer(towards, towards) / towards.sum()
     return free * (surface.smoothing * (1.0 if weights is None else float(weights.mean())))

@@ -29,15 +29,29 @@ def test_the_error_is_under_half_of_the_textbook_recipes(name):
     assert ours < 0.5 * recipe
 
 
-def test_bands_cover_the_truth_without_being_idly_wide():
+def banded(confounded):
+    """Whether bands held the truth, and errors in units of the deviation that the bands claim."""
     doses, covered, scores = np.array([30.0, 60.0, 90.0]), [], []
     truth = saturating(doses) - saturating(15)
-    for seed in range(100):
-        found = fit(history(400, seed=seed), reference=15).response(doses)
+    for seed in range(80):
+        data = history(400, np.zeros_like, seed=seed)
+        if not confounded:
+            data["dose"] = np.random.default_rng(100 + seed).uniform(0, 100, len(data))
+        data["orders"] += saturating(data["dose"])
+        found = fit(data, reference=15).response(doses)
         scores.append(3.92 * (found["effect"] - truth) / (found["high"] - found["low"]))
         covered.append((found["low"] <= truth) & (truth <= found["high"]))
-    assert np.mean(covered) >= 0.92
-    assert np.std(scores) > 0.6
+    return np.mean(covered), np.std(scores)
+
+
+def test_bands_cover_the_truth_under_confounding():
+    assert banded(confounded=True)[0] >= 0.93
+
+
+def test_where_no_feature_moves_the_dose_bands_are_no_wider_than_they_need_be():
+    coverage, spread = banded(confounded=False)
+    assert coverage >= 0.92
+    assert spread > 0.75
 
 
 def test_intervals_of_parameters_cover_the_truth():

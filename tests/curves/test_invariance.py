@@ -34,6 +34,15 @@ def test_units_of_dose_and_outcome_only_scale_the_curve(money, goods, seed, shap
     )
 
 
+@pytest.mark.parametrize("goods", [1e-6, 1e8])
+def test_the_outcomes_unit_changes_nothing_where_effects_multiply(goods):
+    data = history(1_500)
+    data["orders"] = np.exp(data["orders"] / 2)
+    expected = fit(data, link="log").points(6)[BAND]
+    found = fit(data.assign(orders=data["orders"] * goods), link="log").points(6)[BAND]
+    np.testing.assert_allclose(found / goods, expected, atol=1e-3)
+
+
 @pytest.mark.parametrize("method", ["auto", "s"])
 def test_a_thousandfold_dose_keeps_alpha_and_scales_lambda(method):
     data = history(2_500)

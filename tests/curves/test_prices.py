@@ -3,9 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import PoissonRegressor
-from sklearn.model_selection import cross_val_predict
 
 import causal_engine as ce
 from benchmarks.curves.public_data import FITS, ICE_CREAM, JUICE, slope
@@ -117,25 +115,25 @@ def test_orange_juice_sells_less_when_it_is_dear(public_data):
         assert 0 < dear < cheap / 2
 
 
-def test_random_ice_cream_prices_give_the_curve_of_a_regression_on_dummies(public_data):
+@pytest.mark.parametrize("randomised", [True, False])
+def test_random_ice_cream_prices_give_the_curve_of_a_regression_on_dummies(public_data, randomised):
     data, prices = pd.read_csv(public_data / "ice_cream_sales_rnd.csv"), range(4, 11)
     weekend, temp = data["weekday"].isin([1, 7]), data["temp"]
     others = [np.ones(len(data)), weekend, temp, temp**2, weekend * temp, data["cost"]]
     design = np.column_stack([*(data["price"] == price for price in prices), *others])
     expected = np.linalg.lstsq(design, data["sales"])[0][: len(prices)]  # each within 0.8
-    found = ce.fit_curves(data, **ICE_CREAM, randomised=True).response(list(prices))
+    found = ce.fit_curves(data, **ICE_CREAM, randomised=randomised).response(list(prices))
     np.testing.assert_allclose(found["effect"], expected, atol=1.6)
 
 
-def test_confounded_ice_cream_prices_give_the_slope_of_a_double_regression(public_data):
-    data = pd.read_csv(public_data / "ice_cream_sales.csv")
-    assert np.polyfit(data["price"], data["sales"], 1)[0] > 0
-    trees, x = HistGradientBoostingRegressor(max_leaf_nodes=8), data[ICE_CREAM["features"]]
-    price, sales = (
-        data[k] - cross_val_predict(trees, x, data[k], cv=3) for k in ("price", "sales")
+def test_confounded_ice_cream_prices_give_the_slope_of_the_random_test(public_data):
+    chosen = pd.read_csv(public_data / "ice_cream_sales.csv")
+    tested = pd.read_csv(public_data / "ice_cream_sales_rnd.csv")
+    assert np.polyfit(chosen["price"], chosen["sales"], 1)[0] > 0
+    found, expected = (
+        slope(ce.fit_curves(data, **ICE_CREAM), "all", chosen["price"]) for data in (chosen, tested)
     )
-    found = slope(ce.fit_curves(data, **ICE_CREAM), "all", data["price"])
-    assert found == pytest.approx(price @ sales / (price @ price), abs=0.5)
+    assert found == pytest.approx(expected, abs=0.6)
 
 
 def test_each_restaurant_gains_27_to_35_for_a_point_of_discount(public_data):
