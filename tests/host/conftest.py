@@ -4,6 +4,9 @@ from causal_excel.host.build import build_addin
 from tests.host.fake_windows import PYTHON, FakeWindows
 from tests.host.vba_host import Excel
 
+# Only Windows can import these, and the search for doctests would try.
+collect_ignore = ["com_client.py", "on_windows.py"]
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):

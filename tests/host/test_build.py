@@ -106,11 +106,12 @@ def test_static_analysis_finds_nothing_in_the_vba(either):
 @pytest.mark.parametrize("win64", [True, False])
 def test_the_vba_parses_for_excel_of_either_width(either, win64):
     excel = ExcelApplication()
+    constants = {"Win64": win64, "Mac": "CreateObject" not in sources(either)["CausalSystem"]}
     for name, source in sources(either).items():
         assert source.startswith("Option Explicit")
         assert source.isascii()
         assert max(map(len, source.splitlines())) <= 1023
-        excel.add_module(strip_directives(source, constants={"Win64": win64}), name=name)
+        excel.add_module(strip_directives(source, constants=constants), name=name)
 
 
 def test_the_project_is_sound_and_has_a_name_of_its_own(either):

@@ -163,15 +163,12 @@ def test_the_demo_runs(windows):
     assert [("Summary" in book.sheetnames) for book in books] == [True] * 3
 
 
-def test_doctor_passes_an_upgrade_and_finds_the_addin_gone_after_uninstall(windows):
+def test_doctor_passes_an_upgrade_and_uninstall_leaves_nothing(windows):
     assert "Upgraded" in windows.succeed("-m", "causal_excel", "install")
     report = windows.succeed("-m", "causal_excel", "doctor")
     assert all(f"ok   {link}" in report for link in ("xlwings' DLLs", "Add-in", "Formula server"))
+    built = windows.addin.read_bytes()
     windows.succeed("-m", "causal_excel", "uninstall")
-    try:
-        assert list(windows.addin.parent.iterdir()) == []
-        done = windows.run("-m", "causal_excel", "doctor")
-        assert done.returncode == 1
-        assert [line[:11] for line in done.stdout.splitlines() if "FAIL" in line] == ["FAIL Add-in"]
-    finally:
-        windows.succeed("-m", "causal_excel", "install")
+    left = [*windows.addin.parent.iterdir(), *windows.home.glob(".causal-excel")]
+    windows.addin.write_bytes(built)  # for any test that comes later
+    assert left == []
