@@ -28,9 +28,7 @@ def shortfalls(case):
 @click.option("--seed", default=0, help="Another seed gives other curves.")
 def main(seed):
     """Print the worst of five budgets from 1 to 1e9. SLSQP is run on up to 100 items."""
-    print(
-        "| Curves | Groups | Items | Proven gap | Short of best known | Gap held | SLSQP | Rescaled |"
-    )
+    print("| Curves | Groups | Items | Proven gap | Short of best | Gap held | SLSQP | Rescaled |")
     print("|---|---|---|---|---|---|---|---|")
     rng = np.random.default_rng(seed)
     for grouped in (False, True):

@@ -42,9 +42,7 @@ def by_customer(rows, own_costs):
 
 
 def main():
-    print(
-        "| 300 items, median of 5 | Ours | SLSQP, rescaled, with gradients | Faster by | SLSQP short by |"
-    )
+    print("| 300 items, median of 5 | Ours | Rescaled SLSQP | Faster by | SLSQP short by |")
     print("|---|---|---|---|---|")
     for kind in ("concave", "S-shaped", "mixed"):
         ours, theirs, ratio, short = np.median([by_item(kind, seed) for seed in range(5)], axis=0)
@@ -52,9 +50,7 @@ def main():
             f"| {kind} | {ours * 1e3:.1f} ms | {theirs * 1e3:.0f} ms | {ratio:.0f}x | {short:.4%} |"
         )
     print()
-    print(
-        "| 3 offers | 100,000 rows | linprog | Faster by | Short of its bound | 1,000,000 rows | Peak |"
-    )
+    print("| 3 offers | 100,000 rows | linprog | Faster by | Short by | 1,000,000 rows | Peak |")
     print("|---|---|---|---|---|---|---|")
     for own_costs, name in ((False, "a cost an offer"), (True, "a cost a customer")):
         ours, value, _, peer = by_customer(100_000, own_costs)
@@ -62,7 +58,8 @@ def main():
         large, _, peak, _ = by_customer(1_000_000, own_costs)
         print(
             f"| {name} | {ours * 1e3:.0f} ms | {theirs:.1f} s | {theirs / ours:.0f}x "
-            f"| {1 - value / bound:.5%} | {large:.2f} s ({large / ours:.1f}x) | {peak / 1e6:.0f} MB |"
+            f"| {1 - value / bound:.5%} | {large:.2f} s ({large / ours:.1f}x) "
+            f"| {peak / 1e6:.0f} MB |"
         )
 
 

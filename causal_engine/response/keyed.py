@@ -133,7 +133,7 @@ def _with_key(frame: pd.DataFrame, key: str, role: str, only: Hashable) -> pd.Da
     ):
         return frame.set_axis([key, *frame.columns[1:]], axis=1)
     if only is not None:
-        return frame.assign(**{key: [only] * len(frame)})
+        return frame.assign(**{key: np.full(len(frame), only, dtype=object)})
     raise InputError(
         f"The {role} table has no column headed '{key}'.",
         f"Include the header row, and name each row's {key}.",

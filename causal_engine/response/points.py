@@ -16,7 +16,7 @@ from causal_engine.tables.places import brief
 
 @dataclass(frozen=True, eq=False)
 class PointCurves(ResponseCurves):
-    """Points sorted by item and dose. Past its ends a curve keeps levelling off, or goes straight on."""
+    """Points by item and dose. Past its ends a curve keeps levelling off, or goes straight on."""
 
     items: tuple[Hashable, ...]
     lowest: Floats
@@ -84,7 +84,9 @@ class PointCurves(ResponseCurves):
         with np.errstate(divide="ignore", invalid="ignore"):
             kept = slope * (x[near] - x[far]) / (y[near] - y[far])
         bend = np.where((kept > 0) & (kept < 1), (1 - kept) / (x[end] - x[far]), 0)
-        return y[end] + slope * beyond * (1 - bend * (x[end] - x[near])) / (1 + bend * beyond)
+        return np.asarray(
+            y[end] + slope * beyond * (1 - bend * (x[end] - x[near])) / (1 + bend * beyond)
+        )
 
 
 def read_points(table: Keyed) -> PointCurves:
@@ -107,10 +109,8 @@ def read_points(table: Keyed) -> PointCurves:
     item = (np.cumsum(listed > 0) - 1)[table.codes[rows]]
     first = np.flatnonzero(np.diff(item, prepend=-1))
     dose, height = dose[rows], height[rows]
-    if np.isnan(effect).all():
-        shift = height[first][item]
-    else:
-        shift = np.zeros(len(rows))
+    # Effects that come from outcomes are measured from the first point.
+    shift = height[first][item] * np.isnan(effect).all()
     seen = np.where(table.figures("observed")[rows] == 0, np.nan, dose)
     edges = np.array([table.figures("low"), table.figures("high")])[:, rows] - shift
     drawn = [figures(cells) for name, cells in table.frame.items() if fold(name)[:5] == "draw:"]
@@ -165,4 +165,4 @@ def _distinct_rows(table: Keyed, dose: Floats, height: Floats) -> Ints:
             f"at the dose {dose[row]:g}.",
             "Keep one row for each dose, or fit curves to these rows first.",
         )
-    return rows[~again]
+    return np.asarray(rows[~again])

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import causal_engine as ce
@@ -79,6 +79,7 @@ def test_without_a_unit_cost_a_price_is_set_for_revenue():
     st.sampled_from([("discount", 20), ("discount_share", 1), ("discount_percent", 100)]),
     st.sampled_from(["outcome", "revenue", "profit"]),
 )
+@example(740748, ("discount", 20), "revenue")  # the budget runs out where a curve bends upward
 def test_a_discount_is_paid_on_every_unit_sold(seed, meaning, objective):
     rng, (dose_is, full) = np.random.default_rng(seed), meaning
     alpha, baseline, half, hill = rng.uniform([20, 5, 0.05, 1], [90, 40, 0.3, 4], (2, 4)).T

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import causal_engine as ce
@@ -145,6 +145,7 @@ def zigzags(rng):
 
 @settings(max_examples=150)
 @given(seeds, st.integers(0, 19), st.booleans(), st.sets(st.integers(0, 2)), st.booleans())
+@example(557076, 13, True, {0, 1}, True)  # a group of stepped items alone, beside a smooth one
 def test_zigzags_with_steps_and_groups_match_brute_force(seed, budget, exactly, stepped, grouped):
     rng = np.random.default_rng(seed)
     curves, effects = zigzags(rng)

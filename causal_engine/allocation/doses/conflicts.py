@@ -70,7 +70,7 @@ def _causes(problem: Problem, spends: Floats, names: Texts, totals: Floats, by_g
     """The kinds of limit that make up most of a total."""
     parts = {by_group: 0.0}
     if groups := problem.terms.groups:
-        own = ~np.isclose(np.bincount(groups.of_item, spends, len(totals)), totals)
+        own = ~np.isclose(groups.total(spends), totals)
         parts[by_group] = totals[own].sum()
         spends = np.where(own[groups.of_item], 0, spends)
     parts |= {name: spends[names == name].sum() for name in set(names)}

@@ -43,18 +43,26 @@ class Grid:
     @cached_property
     def excess(self) -> Floats:
         """How far the curve can rise above the line across each cell."""
-        excess = _above_chords(self.width, self.value)
+        return self._bulge(self.value)
+
+    @cached_property
+    def sag(self) -> Floats:
+        """How far it can fall below that line."""
+        return self._bulge(-self.value)
+
+    def _bulge(self, value: Floats) -> Floats:
+        excess = _above_chords(self.width, value)
         if self.problem.worth.dose_is.startswith("discount"):
             run = np.where(np.isnan(self.width), np.nan, np.diff(self.spend, append=0))
             for forward in (run, -run):
                 along = np.where(forward > 0, forward, np.nan)
-                excess = np.maximum(excess, _above_chords(along, self.value))
+                excess = np.maximum(excess, _above_chords(along, value))
         return np.where(self.joined & ~self.problem.straight[self.item], excess, 0)
 
     @cached_property
     def lift(self) -> Floats:
         """What each point must be raised by for the lines to lie on or above the curve."""
-        return np.maximum(self.excess, np.append(0, self.excess[:-1]))
+        return np.asarray(np.maximum(self.excess, np.append(0, self.excess[:-1])))
 
     def menu(self, lifted: bool) -> Menu:
         value = self.value + self.lift if lifted else self.value
@@ -159,7 +167,7 @@ def _above_chords(width: Floats, value: Floats) -> Floats:
     turn = np.where((before > 0) & (after > 0), both, np.maximum(np.maximum(before, after), 0))
     # An item's first and last cells have one neighbour, and could hide a bend of either kind.
     turn = np.where(np.isnan(turn), np.fmax(abs(before), abs(after)), turn)
-    return np.nan_to_num(turn * width)
+    return np.asarray(np.nan_to_num(turn * width))
 
 
 def _tops(problem: Problem, most: float) -> Floats:
@@ -169,7 +177,7 @@ def _tops(problem: Problem, most: float) -> Floats:
         return ranges.high
     room = np.full(len(ranges.low), most - ranges.low.sum())
     if groups:
-        spare = groups.caps - np.bincount(groups.of_item, ranges.low, len(groups.caps))
+        spare = groups.caps - groups.total(ranges.low)
         room = np.minimum(room, spare[groups.of_item])
     if (endless := np.isinf(room) & np.isinf(ranges.high)).any():
         floors = groups.floors[groups.of_item] if groups else 0

@@ -69,7 +69,8 @@ def _search(problem: Problem, purse: Purse, tolerance: float) -> Optimum:
         grid, root = _sharpen(grid, purse, tolerance / 2, reach)
         found = solve(root, searching, effort)
         if found.choice:
-            value = found.choice.read(grid.value).sum()
+            sag = grid.sag[found.choice.point] @ (found.choice.share > 0)
+            value = found.choice.read(grid.value).sum() - sag
             lifted = found.value - value > tolerance / 2 * _size(value, grid)
             searched = effort.left >= 0 or reach > 0
             if (searched and not lifted) or not grid.joined.any():
@@ -130,27 +131,29 @@ def _size(value: float, grid: Grid) -> float:
 
 def _sharpen(grid: Grid, purse: Purse, tolerance: float, reach: float) -> tuple[Grid, Relaxed]:
     """Split the cells within `reach` of the bound until their lines are close to the curves."""
-    for splits_left in range(_MOST_SPLITS, -1, -1):
+    splits_left = _MOST_SPLITS
+    while True:
         root = relax(climb(grid.menu(lifted=True)), purse)
         if root is None:
             raise no_fit(purse.least)
         allowed = tolerance * _size(root.read(grid.value).sum(), grid)
         if not splits_left or (not reach and root.read(grid.lift).sum() <= allowed):
-            break
+            return grid, root
         near = root.loss <= reach + 2 * grid.lift
         near[root.point] = True
+        error = np.maximum(grid.excess, grid.sag) if reach else grid.excess
         # Half of what is allowed is shared equally among the items, and half by their spend.
         spent = root.read(abs(grid.spend)).sum() or np.inf
         share = (1 / len(root.point) + np.minimum(abs(grid.spend) / spent, 1)) / 2
-        cells = (near | np.roll(near, -1)) & (grid.excess > allowed * share)
+        cells = (near | np.roll(near, -1)) & (error > allowed * share)
         if not cells.any():
-            break
+            return grid, root
         grid = grid.split(cells, 4 if reach else 8)
-    return grid, root
+        splits_left -= 1
 
 
 def _polish(grid: Grid, choice: Choice, purse: Purse, price: float) -> tuple[Floats, float]:
-    """Zoom in on each dose, to settle its later digits and the price, and to land on whole steps."""
+    """Zoom in on each dose, to settle its last digits and the price, and to land on steps."""
     problem, ranges = grid.problem, grid.problem.ranges
     doses = grid.by_item(choice, grid.dose)
     cells = np.where(grid.joined, grid.width, 0)

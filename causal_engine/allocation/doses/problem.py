@@ -89,8 +89,9 @@ class Problem:
         least, most = self.spend_range
         if not (groups := self.terms.groups):
             return least.sum(keepdims=True), most.sum(keepdims=True)
-        least, most = (np.bincount(groups.of_item, x, len(groups.caps)) for x in (least, most))
-        return np.maximum(least, groups.floors), np.minimum(most, groups.caps)
+        return np.maximum(groups.total(least), groups.floors), np.minimum(
+            groups.total(most), groups.caps
+        )
 
     def _worst(self, item: Ints, dose: Floats, effect: Floats) -> Floats:
         """The effect at the edge of its band that is worse for the objective."""
@@ -115,4 +116,5 @@ class Problem:
     def _doubt(self, doses: Floats) -> Floats:
         blocks = np.array_split(doses, -(-doses.size // 20_000), axis=1)
         drawn = (self.curves.draws(block) for block in blocks if block.size)
-        return np.hstack([np.std(np.subtract(draws, self._today), axis=1) for draws in drawn])
+        today = np.asarray(self._today)
+        return np.hstack([np.std(draws - today, axis=1) for draws in drawn if draws is not None])

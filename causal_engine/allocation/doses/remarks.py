@@ -26,6 +26,13 @@ def remarks(
             "With no budget, each item's spend stops where it no longer earns itself back.",
             "Check that value is the money that a unit of outcome brings.",
         )
+    if problem.worth.dose_is.startswith("discount_") and (problem.worth.unit_value == 1).all():
+        yield Finding(
+            "warning",
+            "value",
+            "The discount is costed on a full price of 1, as suits an outcome of sales in money.",
+            "If the outcome counts units, give their full price as value.",
+        )
     budget = np.nan if targeted else budget
     doses, limit = table["dose"].to_numpy(), table["limit"].to_numpy()
     items = problem.curves.items

@@ -77,7 +77,7 @@ def _binding(problem: Problem, doses: Floats, spends: Floats, held_by: str) -> T
     ranges = problem.ranges
     names = np.full(len(doses), held_by, dtype=object)
     if groups := problem.terms.groups:
-        spent = np.bincount(groups.of_item, spends, len(groups.caps))
+        spent = groups.total(spends)
         names[at(spent, groups.floors)[groups.of_item]] = "group min"
         names[at(spent, groups.caps)[groups.of_item]] = "group max"
     names[(names == "") & ~ranges.smooth] = "ladder"

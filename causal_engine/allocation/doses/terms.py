@@ -42,6 +42,10 @@ class Groups:
     floors: Floats
     caps: Floats
 
+    def total(self, by_item: Floats) -> Floats:
+        """Add up each group's items."""
+        return np.bincount(self.of_item, by_item, len(self.caps)).astype(float)
+
 
 @dataclass(frozen=True, eq=False)
 class Terms:

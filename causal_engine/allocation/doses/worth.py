@@ -115,7 +115,8 @@ def _check_units(curves: ResponseCurves, terms: Terms, dose_is: str, objective: 
     )
     if (lacking := uncosted & needs_cost).any():
         raise InputError(
-            f"Profit and margins need a unit cost, and {name_some(curves.items, lacking)} has none.",
+            "Profit and margins need a unit cost, and "
+            f"{name_some(curves.items, lacking)} has none.",
             "Give unit_cost, or plan for revenue.",
             "unit_cost",
         )

@@ -109,7 +109,7 @@ def _costs(
 
 def _refuse_blank_costs(gains: Gains, blank: Bools) -> None:
     if blank.any():
-        rows = blank.any(axis=1)
+        rows = np.asarray(blank.any(axis=1))
         where = (
             "" if rows.all() else f" for {name_cells(gains.frame.iloc[:, 0].rename(None), rows)}"
         )

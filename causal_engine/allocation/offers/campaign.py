@@ -97,7 +97,7 @@ class Campaign:
         pays = self.open & (self.worth > 0) & (self.caps >= 1)
         rows = np.flatnonzero(pays.any(axis=1))
         # Ties would otherwise go to the top of the sheet, which may be sorted by outcome.
-        rows = rows[np.argsort(self.digest[rows])]
+        rows = rows[np.argsort(self.digest[rows], kind="stable")]
         table = np.zeros((len(pays), 2, pays.shape[1] + 1))
         table[:, 0, 1:], table[:, 1, 1:] = self.cost, np.where(pays, self.worth, 0)
         cost, value = table.take(rows, axis=0).transpose(1, 0, 2)

@@ -116,10 +116,17 @@ def _plain(frame: pd.DataFrame, not_offer: Any) -> dict[Hashable, tuple[Hashable
             (header, cells)
             for header, cells in frame.items()
             if fold(header) != skipped
-            and not _NO_OFFER.fullmatch(fold(header))
+            and not _is_label(header, cells)
             and (cells.dtype.kind == "f" or _holds_numbers(cells))
         ]
     )
+
+
+def _is_label(header: object, cells: pd.Series) -> bool:
+    """Headed like an ID or a note. An offer called "Lucky number" shows by its fractions."""
+    if not _NO_OFFER.fullmatch(fold(header)):
+        return False
+    return not any(isinstance(cell, float) and cell % 1 > 0 for cell in cells.iloc[:50].tolist())
 
 
 def _holds_numbers(cells: pd.Series) -> bool:

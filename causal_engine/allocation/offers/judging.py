@@ -29,7 +29,7 @@ class Judge:
         """Rows that a plan cannot tell apart share their offers, so their order cannot matter."""
         chances = (mailing.offer[:, None] == np.arange(len(self.campaign.caps))).astype(float)
         if self._surprise is None:
-            return chances
+            return np.asarray(chances)
         alike, sizes = self._alike
         return np.column_stack([(np.bincount(alike, offer) / sizes)[alike] for offer in chances.T])
 
@@ -63,7 +63,10 @@ class Judge:
         if self._surprise is None or not (chances := self.chances(mailing)).any():
             return
         if not (own := self.value("value", chances)).low > 0:
-            message = f"On held-out rows the plan is not clearly better than contacting nobody {_range(own)}."
+            message = (
+                "On held-out rows the plan is not clearly better than contacting nobody "
+                f"{_range(own)}."
+            )
             yield Finding("warning", "value", message, "Test again before spending this much.")
         if not (lead := self.value("", chances - self._random(chances))).low > 0:
             message = (
@@ -99,7 +102,9 @@ class Judge:
         return Total(name, float(found.value), found.low, found.high, note)
 
     def _blanket(self, offer: int) -> Floats:
-        return 1.0 * (self.campaign.open & (np.arange(len(self.campaign.caps)) == offer))
+        return np.asarray(
+            1.0 * (self.campaign.open & (np.arange(len(self.campaign.caps)) == offer))
+        )
 
     def _random(self, chances: Floats) -> Floats:
         """Everybody has the same chance of each offer; for a free offer, the same count."""

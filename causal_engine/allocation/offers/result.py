@@ -67,7 +67,7 @@ class OfferPlan(Plan):
             if mailing is None or budget == own or found.predicted >= mailing.predicted:
                 mailing = found
             _, value, low, high, _ = judge.value("", judge.chances(mailing))
-            contacted = np.count_nonzero(mailing.offer != NOBODY)
+            contacted = int(np.count_nonzero(mailing.offer != NOBODY))
             rows.append(
                 (budget, mailing.spend, contacted, value, low, high, mailing.predicted, found.gap)
             )

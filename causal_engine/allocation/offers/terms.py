@@ -85,7 +85,7 @@ def excluded_rows(exclude: Any, gains: Gains) -> Bools:
 
 
 def _flags(column: pd.Series) -> Bools:
-    return np.nan_to_num(figures(column)) != 0
+    return np.asarray(np.nan_to_num(figures(column)) != 0)
 
 
 def _aligned(given: Any, gains: Gains, name: str) -> Any:

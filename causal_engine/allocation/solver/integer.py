@@ -52,9 +52,7 @@ def settle(
         if count == _DOUBTS[-1] and best.bound - best.value <= 5 * CLOSE_ENOUGH * abs(best.bound):
             break
         others = others[guide.loss[others] < guide.bound - best.value]
-        ranked = (
-            others[np.argpartition(guide.loss[others], count)] if len(others) > count else others
-        )
+        ranked = others[np.argsort(guide.loss[others], kind="stable")]
         opened = used.copy()
         opened[ranked[:count]] = True
         choice, bound = _solve_open(menu, purse, guide, twin, opened, slack, quotas)

@@ -37,6 +37,10 @@ class Leaf:
         refund = (self.menu.item == 0) * (self.most if self.toll > 0 else self.fewest)
         return climb(replace(self.menu, value=self.menu.value - self.toll * (self.on - refund)))
 
+    def relax(self, purse: Purse) -> Relaxed | None:
+        """The relaxed optimum, whose bound lies on `curve`."""
+        return relax(self.steps, purse, in_grains=False)
+
     def curve(self, least: float, most: float) -> Curve:
         """The corners of the bound on value against spend, between two spends."""
         steps, menu = self.steps, self.steps.menu
@@ -94,7 +98,7 @@ def tune(start: Trial, purse: Purse, enough: float, slack: float) -> list[Trial]
     """
     side = 1 if start.spare(1) < -1e-9 else -1
     trials, short, beyond = [start], start, None
-    leap = np.ptp(start.leaf.menu.value) / 8
+    leap = float(np.ptp(start.leaf.menu.value)) / 8
     while len(trials) <= _MOST_TOLLS and short.spare(side) < -1e-9:
         floor, toll = -np.inf, short.leaf.toll + side * leap
         if beyond:
@@ -106,7 +110,7 @@ def tune(start: Trial, purse: Purse, enough: float, slack: float) -> list[Trial]
             break
         # The bound has a corner at a toll of zero, where the refund changes.
         leaf = replace(start.leaf, toll=0.0 if toll * short.leaf.toll < 0 else toll)
-        if not (relaxed := relax(leaf.steps, purse)):
+        if not (relaxed := leaf.relax(purse)):
             break
         trials.append(trial := Trial(leaf, relaxed))
         if trial.spare(-side) < -1e-9:

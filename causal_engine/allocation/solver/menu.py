@@ -29,7 +29,7 @@ class Menu:
     @cached_property
     def ends(self) -> Ints:
         """Each item's last point."""
-        return np.append(self.starts[1:], len(self.item)) - 1
+        return np.asarray(np.append(self.starts[1:], len(self.item)) - 1)
 
     @cached_property
     def grain(self) -> float:

@@ -5,6 +5,7 @@ found by mixing the choices that earlier prices gave (Dantzig and Wolfe's method
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -57,14 +58,14 @@ def _find_prices(
     bound = np.inf
     for turn in range(_MOST_ROUNDS):
         root = _priced(menu, purse, uses, prices)
-        if root.bound + prices @ most < bound:
-            bound, best_prices = root.bound + prices @ most, prices
+        if (priced := root.bound + float(prices @ most)) < bound:
+            bound, best_prices = priced, prices
         choices.append(root.point.astype(np.int32))
         values.append(float(root.read(menu.value).sum()))
         counts.append(np.array([root.read(use).sum(dtype=float) for use in uses]))
         unit = max(values) / 1e3 or 1.0
         rows = np.vstack([np.transpose(counts), np.ones(len(counts))])
-        mix = linprog(-np.array(values) / unit, A_ub=rows, b_ub=np.append(most, 1))
+        mix: Any = linprog(-np.array(values) / unit, A_ub=rows, b_ub=np.append(most, 1))
         if bound + mix.fun * unit <= tolerance / 4 * bound:
             break
         # Going only half-way damps the swings for which this method is known.
@@ -90,10 +91,12 @@ def _trim(menu: Menu, purse: Purse, quotas: Quotas, point: Ints) -> Ints:
     point = point.copy()
     for kind in np.flatnonzero(np.isfinite(quotas.most)):
         holders = np.flatnonzero(quotas.kind[point] == kind)
-        dropped = holders[np.argsort(-menu.value[point[holders]])][int(quotas.most[kind]) :]
+        dropped = holders[np.argsort(-menu.value[point[holders]], kind="stable")][
+            int(quotas.most[kind]) :
+        ]
         point[dropped] = menu.starts[dropped]
     paid = np.flatnonzero(menu.cost[point] > 0)
-    paid = paid[np.argsort(-menu.value[point[paid]] / menu.cost[point[paid]])]
+    paid = paid[np.argsort(-menu.value[point[paid]] / menu.cost[point[paid]], kind="stable")]
     dropped = paid[np.cumsum(menu.cost[point[paid]]) > purse.most]
     point[dropped] = menu.starts[dropped]
     return point

@@ -99,14 +99,16 @@ def climb(menu: Menu) -> Steps:
     start, end = points[:-1][~begins[1:]], points[1:][~begins[1:]]
     cost = menu.cost[end] - menu.cost[start]
     slope = (menu.value[end] - menu.value[start]) / cost
-    # The tree counts on identical items coming in order; a long list is sorted the faster way.
-    order = np.argsort(-slope, kind="stable" if menu.joined.any() else None)
+    order = np.argsort(-slope, kind="stable")
     return Steps(menu, points[begins], start[order], end[order], cost[order], slope[order])
 
 
-def relax(steps: Steps, purse: Purse) -> Relaxed | None:
-    """Spend the purse on the steps in order; None if its limits cannot be met."""
-    if steps.menu.grain:
+def relax(steps: Steps, purse: Purse, in_grains: bool = True) -> Relaxed | None:
+    """Spend the purse on the steps in order; None if its limits cannot be met.
+
+    `in_grains` tightens the bound by the odd amounts that the menu's costs could never use.
+    """
+    if in_grains and steps.menu.grain:
         purse = purse.in_multiples(steps.menu.grain)
     base = steps.menu.cost[steps.base]
     sizes = np.array([purse.least, purse.most, abs(base).sum()])
@@ -146,8 +148,8 @@ def _group_room(
     group, floors, caps = groups
     of_step = group[steps.item]
     paid, sizes = np.bincount(group, base, len(caps)), np.bincount(of_step, steps.cost, len(caps))
-    dust = dust + 1e-11 * abs(paid + sizes)
-    if ((paid > caps + dust) | (paid + sizes < floors - dust) | (floors > caps + dust)).any():
+    spare = dust + 1e-11 * abs(paid + sizes)
+    if ((paid > caps + spare) | (paid + sizes < floors - spare) | (floors > caps + spare)).any():
         return None
     order = np.argsort(of_step, kind="stable")
     reach = np.empty(len(order))
@@ -235,4 +237,4 @@ def _by_cost(menu: Menu) -> Ints:
         return points
     run, value = np.cumsum(fresh) - 1, menu.value[points]
     best = np.flatnonzero(value == np.maximum.reduceat(value, np.flatnonzero(fresh))[run])
-    return points[best[np.diff(run[best], prepend=-1) > 0]]
+    return np.asarray(points[best[np.diff(run[best], prepend=-1) > 0]])

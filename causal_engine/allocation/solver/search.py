@@ -64,7 +64,7 @@ def _close(root: Relaxed, best: Solution, slack: float, effort: Effort) -> Solut
 def _with_lines(menu: Menu, chosen: Bools) -> Bools:
     """The chosen points and the far ends of their lines."""
     lines = menu.joined[:-1] & (chosen[:-1] | chosen[1:])
-    return chosen | np.append(lines, False) | np.append(False, lines)
+    return np.asarray(chosen | np.append(lines, False) | np.append(False, lines))
 
 
 def _top_up(root: Relaxed, best: Solution) -> Solution:

@@ -44,7 +44,8 @@ def sweep(root: Relaxed, best: Solution, slack: float) -> Solution:
         # To do better than it stands, a state needs a move by an item that is yet to come.
         kept = kept[grown[2, kept] + regrets[turn + 1] < root.bound - best.value]
         if len(kept) > _MOST_STATES:
-            kept = kept[np.argsort(grown[2, kept] + abs(grown[0, kept] - room) * root.price / 100)]
+            promise = grown[2, kept] + abs(grown[0, kept] - room) * root.price / 100
+            kept = kept[np.argsort(promise, kind="stable")]
             untried = min(untried, grown[2, kept[_MOST_STATES:]].min() + regrets[turn + 1])
             kept = kept[:_MOST_STATES]
         move, state = np.divmod(kept, states.shape[1])

@@ -9,7 +9,7 @@ import numpy as np
 
 from causal_engine.allocation.solver.leaves import Curve, Leaf, Trial, lower_of, tune
 from causal_engine.allocation.solver.menu import UNSOLVED, Choice, Menu, Purse, Solution
-from causal_engine.allocation.solver.relaxation import Relaxed, Steps, climb, relax
+from causal_engine.allocation.solver.relaxation import Relaxed, Steps, climb
 from causal_engine.arrays import Floats, Ints
 
 _POINTS_A_NODE = 3_000  # what a node costs beyond its points, in the time that a point takes
@@ -55,7 +55,7 @@ class Tree:
         fresh = list(self.leaves)
         while True:
             for number in fresh:
-                if relaxed := relax((leaf := self.leaves[number]).steps, purse):
+                if relaxed := (leaf := self.leaves[number]).relax(purse):
                     heapq.heappush(heap, (-relaxed.bound, -number, Trial(leaf, relaxed)))
             if not heap:
                 return best.bounded(-np.inf)
@@ -115,7 +115,7 @@ class Tree:
         jumps = np.flatnonzero((abs(steps.end - steps.start) > 1) | ~menu.joined[low])
         # An item that could switch on for next to nothing would make any count easy to meet.
         jumps = jumps[steps.cost[jumps] >= steps.cost[jumps].max(initial=0) / 4]
-        ranked = jumps[np.argsort(-steps.cost[jumps])]
+        ranked = jumps[np.argsort(-steps.cost[jumps], kind="stable")]
         last_off = menu.ends.copy()
         for step in ranked[np.unique(steps.item[ranked], return_index=True)[1]]:
             last_off[steps.item[step]] = _cut(steps, step, 0.5)[0]
