@@ -47,7 +47,7 @@ def test_where_lower_is_better_those_whose_outcome_falls_are_chosen(tmp_path):
     chosen = table(book["List"], "Row of the table")["Gets"].to_numpy() == "coupon"
     assert (chosen == (data["age"] < 40)).mean() > 0.95
     assert tile(book["Summary"], "Change in profit") == pytest.approx(6.5 * chosen.sum(), rel=0.15)
-    assert re.search(r"is -4\d\.\d points for 'coupon'", text(book["Summary"]))
+    assert re.search(r"is −4\d\.\d points for 'coupon'", text(book["Summary"]))
 
 
 def test_noise_is_not_sold_as_a_campaign(tmp_path):

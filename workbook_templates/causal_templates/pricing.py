@@ -57,7 +57,8 @@ def solve(inputs: Inputs, progress: Progress) -> PricingResults:
     plan = plan_with(inputs, curves, allocate_options(inputs))
     constant = curves if inputs.settings.shape == _CONSTANT else None
     if constant is None:
-        options = fit_options(inputs) | {"shape": _CONSTANT}
+        options = fit_options(inputs)
+        options["shape"] = _CONSTANT
         # Prices of 0 or negative sales have no such figure, and the plan does not need it.
         with suppress(InputError):
             constant = ce.fit_curves(inputs.data, **options, progress=portion(progress, 0.6, 1))

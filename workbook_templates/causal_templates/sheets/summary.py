@@ -1,5 +1,6 @@
 """What every Summary holds around its decision, and the Checks sheet."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -37,10 +38,15 @@ def open_summary(book: Book, inputs: Inputs, subtitle: str, decision: Decision) 
     subtitle += " (simulated data)" * (SIMULATED in inputs.findings)
     page = Page(book, "Summary", title, subtitle, [13] * 8, one_page=True)
     page.gap()
-    page.paragraph(decision.headline, "lead")
+    page.paragraph(_signed(decision.headline), "lead")
     for sentence in decision.sentences:
-        page.paragraph(sentence)
+        page.paragraph(_signed(sentence))
     return page
+
+
+def _signed(text: str) -> str:
+    """A line may break after a hyphen, which would leave a loss looking like a gain."""
+    return re.sub(r"(?<= )-(?=[^\d\s]{0,4} ?\d)(?! )", "\N{MINUS SIGN}", text)
 
 
 def gain_tiles(label: str, unit: Unit, gain: float, low: float, high: float) -> list[Tile]:
