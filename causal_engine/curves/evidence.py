@@ -7,7 +7,7 @@ import numpy as np
 
 from causal_engine.arrays import Floats
 from causal_engine.curves.orthogonal import Orthogonal, orthogonalise
-from causal_engine.curves.sandwich import clusterings_of, scatter_of
+from causal_engine.curves.sandwich import scatter_of
 from causal_engine.curves.surface import Problem, Surface, with_tilt
 from causal_engine.curves.tilt import Held, hold_tilt
 
@@ -45,7 +45,7 @@ def weigh_evidence(problem: Problem, surface: Surface, weigh_noise: bool) -> Evi
     own = fit.own - passed[:, None] * fit.tilt
     information = fit.own @ fit.own.T - np.outer(passed, shared)
     free = len(rows) - fit.absorbed - float(leverage.sum())
-    scatter = scatter_of(own, honest, clusterings_of(rows), fit.absorbed, free)
+    scatter = scatter_of(own, honest, problem.clusterings, fit.absorbed, free)
 
     pilot, share = fit.expected.mean(axis=1), np.abs(problem.basis.mean(axis=1))
     apart = fit.expected - pilot[:, None]
@@ -73,7 +73,7 @@ def _examine(
     both = np.stack([fit.residual, fit.tilt])
     residual, tilt = both - (both @ fit.smoother.T) @ fit.own
     honest = (residual - surface.tilt * tilt) / np.sqrt(np.maximum(1 - leverage, 0.05))
-    return fit, leverage, honest, hold_tilt(tilt, fit.residual, honest, problem.rows.units)
+    return fit, leverage, honest, hold_tilt(tilt, fit.residual, honest, problem.shared_luck)
 
 
 def _r2(y: Floats, fitted: Floats, leverage: Floats) -> float:

@@ -7,6 +7,7 @@ from causal_engine.curves.surface import Problem, Surface
 from causal_engine.inference import design_effect
 
 _FEWEST_ROWS = 1_000
+_MOST_SHARED = 4.0
 _CLEAR = 20.0  # chi-square; the best of all places passes it by chance about once in a thousand
 
 
@@ -25,10 +26,10 @@ def find_jump(problem: Problem, surface: Surface) -> tuple[float, float] | None:
     cut = int(np.abs(np.bincount(level, pull).cumsum()[:-1]).argmax())
     step = (level > cut).astype(np.float64)
     scores = (step - (projection @ step) @ basis) * pull
-    # Where doses recur, the luck of the few weeks that had one must not pass for a step. Its two
-    # sides are left out of that reckoning, as a true step would count against itself.
+    # Where doses recur, the luck of the few weeks that had one looks just like a step. The step's
+    # own two sides are left out of that reckoning, as a true step would count against itself.
     away = np.abs(level - cut - 0.5) > 1
     shared = design_effect(pull[away], level[away])
-    if scores.sum() ** 2 <= _CLEAR * shared * (scores @ scores):
+    if shared > _MOST_SHARED or scores.sum() ** 2 <= _CLEAR * shared * (scores @ scores):
         return None
     return float(levels[cut]), float(levels[cut + 1])

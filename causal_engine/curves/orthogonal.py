@@ -14,7 +14,6 @@ from causal_engine.curves.links import LOG
 from causal_engine.curves.noise import variance_trend
 from causal_engine.curves.proposals import Terms, joined, priced, standardised
 from causal_engine.curves.surface import Problem, Surface, penalty
-from causal_engine.inference import design_effect
 
 # A bow is a feature times a curve in the dose. What one must earn, on the effect's size or else.
 _SIZE_BOW, _OTHER_BOW = 4.0, 12.0
@@ -81,7 +80,7 @@ def orthogonalise(problem: Problem, surface: Surface, weigh_noise: bool) -> Orth
     ]
     offered = joined(*(priced(terms, price) for terms, price in bows))
     new = offered.values - (offered.values @ others.T) @ inverse
-    chosen = _choose_bows(Terms(new, offered.price), plainly, smoothing, problem.rows.units)
+    chosen = _choose_bows(Terms(new, offered.price), plainly, smoothing, problem)
     return without(np.concatenate([others, offered.values[chosen]]))[0] if len(chosen) else plainly
 
 
@@ -109,12 +108,12 @@ def _bends(problem: Problem) -> Floats:
     return curves - means[:, None]
 
 
-def _choose_bows(bows: Terms, fit: Orthogonal, smoothing: Floats, units: Ints | None) -> Ints:
+def _choose_bows(bows: Terms, fit: Orthogonal, smoothing: Floats, problem: Problem) -> Ints:
     """The products that earn their price, given how noisy their own rows are."""
     scores = (bows.values - (bows.values @ fit.smoother.T) @ fit.own) ** 2
     noise = fit.residual**2
     uneven = np.maximum(scores @ noise / (scores.sum(axis=1) * noise.mean() + 1e-300), 1.0)
-    shared = design_effect(bows.values[len(bows) // 2] * fit.residual, units)
+    shared = max(map(problem.shared_luck, (fit.residual, bows.values[-1] * fit.residual)))
     pool = Terms(bows.values, bows.price * uneven * shared)
     return fit_stepwise(fit.residual, fit.own, pool, np.arange(0), Weighting(), smoothing).chosen
 

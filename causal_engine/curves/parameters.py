@@ -101,7 +101,7 @@ def _intervals(formula: Formula, summary: Summary) -> list[tuple[float, float]]:
 
 def _middle(values: Floats, weights: Floats) -> tuple[float, float]:
     """The middle 95% of `values`, which has a row for each weight."""
-    order = np.argsort(values, axis=None)
+    order = np.argsort(values, axis=None, kind="stable")
     mass = np.repeat(weights, values.shape[1])[order] / values.shape[1]
     low, high = np.interp([0.025, 0.975], np.cumsum(mass) - mass / 2, values.ravel()[order])
     return float(low), float(high)

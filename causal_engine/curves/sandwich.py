@@ -6,24 +6,9 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from causal_engine.arrays import Floats, Ints
-from causal_engine.curves.rows import Rows
 from causal_engine.inference import unit_sums
 
 _FEWEST_CLUSTERS = 5  # fewer cannot show how much clusters differ
-_FEWEST_SHARED = 50  # distinct doses or dates; with fewer, their luck cannot be told from a curve
-
-
-def clusterings_of(rows: Rows) -> list[Ints]:
-    """Ways in which rows may share their luck: a unit, a date, or an uncommon dose.
-
-    A price that many stores charged in the same few weeks carries those weeks' luck with it.
-    """
-    found = [] if rows.units is None else [rows.units]
-    for values in (rows.dose, *rows.x.T[rows.dated]):
-        count = len(distinct := np.unique(values))
-        if _FEWEST_SHARED <= count <= len(rows) / 3:
-            found.append(np.searchsorted(distinct, values))
-    return found
 
 
 def scatter_of(

@@ -64,7 +64,8 @@ def summarise(evidence: Evidence, nodes: Nodes, multiplies: bool) -> Summary:
     ratios = np.sum(smooth @ scatter * smooth, axis=1) / np.sum((smooth @ root.T) ** 2, axis=1)
     known = evidence.share @ (evidence.pilot - evidence.share @ evidence.pilot) ** 2
     floor = max(float(seen @ seen) / _MOST_SIGNAL, 1e-28 * level**2 * total, 1e-300)
-    noise = max(float(np.average(ratios, weights=[1.0, 1.0, 0.2])), floor)
+    overall = float(scatter.trace() / information.trace())
+    noise = max(float(np.average(ratios, weights=[1.0, 1.0, 0.2])), overall, floor)
     root = root / np.sqrt(noise)
     unsure = evidence.share @ (line - evidence.share @ line) ** 2 / np.sum((root @ line) ** 2)
     return Summary(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causal_engine.arrays import Floats
+from causal_engine.arrays import Floats, Ints
 from causal_engine.curves.least_squares import Weighting, fit_stepwise, solve
 from causal_engine.curves.links import IDENTITY, LOG, LOGIT, Link
 from causal_engine.curves.nodes import Nodes, matern
@@ -21,13 +21,14 @@ from causal_engine.curves.nuisance import (
     effort_for,
 )
 from causal_engine.curves.proposals import PRODUCT, Terms, joined, priced, propose, standardised
-from causal_engine.curves.rows import Layout, Rows
+from causal_engine.curves.rows import Layout, Rows, clusterings_of
 from causal_engine.inference import design_effect
 
 # What a term of `h` must earn: one of `g` or of the dose, such a term once the effect is known to
 # vary widely, and a new term beyond its usual price.
 _MODIFIER, _FURTHER_MODIFIER, _NEW_MODIFIER = 8.0, 4.5, 7.0
 _MOST_NEWTON_STEPS = 12
+_CLEAR_LEAD = 10.0  # in deviance, for one link when the noise speaks for the other
 _WIDEST_SIZES = 1.5
 
 
@@ -43,6 +44,11 @@ class Problem:
     outline: Floats  # a constant, and a few terms that give only very smooth curves in the dose
     controls: Floats  # terms that predict the dose, which stay in whatever the outcome says
     expected_dose: Floats
+    clusterings: list[Ints]
+
+    def shared_luck(self, scores: Floats) -> float:
+        """How many times more a sum of scores varies by chance, as rows share their luck."""
+        return max((design_effect(scores, clusters) for clusters in self.clusterings), default=1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +105,9 @@ def pose(rows: Rows, layout: Layout, nodes: Nodes, dose: Explained | None) -> Pr
     basis = nodes.basis(rows.dose)
     along = standardised(nodes.axis @ basis)
     outline = np.stack([np.ones(len(rows)), along, standardised(along * along)])
-    return Problem(rows, layout, basis, line, roughness, outline, controls, expected)
+    return Problem(
+        rows, layout, basis, line, roughness, outline, controls, expected, clusterings_of(rows)
+    )
 
 
 def fit_surface(problem: Problem, link: Link | None, weigh_noise: bool, seed: int) -> Surface:
@@ -185,7 +193,7 @@ def _choose_link(problem: Problem) -> Surface:
     if (lead > 0) == (power >= 1):
         return _search(problem, multiplying if lead > 0 else adding)
     adding, multiplying = _search(problem, adding), _search(problem, multiplying)
-    return multiplying if _lead(y, multiplying, adding) > 4 * (1 - 2 * power) else adding
+    return multiplying if _lead(y, multiplying, adding) > _CLEAR_LEAD * (1 - 2 * power) else adding
 
 
 def _lead(y: Floats, multiplying: Surface, adding: Surface) -> float:
@@ -224,7 +232,8 @@ def _proposals(problem: Problem, surface: Surface) -> tuple[Terms, Terms]:
     squares, variances = modifiers.values**2, np.ones(len(signal)) if weights is None else weights
     even = squares @ (variances * surprise**2) * np.mean(residual**2 / variances)
     uneven = np.maximum(squares @ signal**2 / (even + 1e-300), 1.0)
-    return terms, Terms(modifiers.values, modifiers.price * uneven)
+    luck = problem.shared_luck(signal) / design_effect(residual, problem.rows.units)
+    return terms, Terms(modifiers.values, modifiers.price * uneven * max(luck, 1.0))
 
 
 def _interleaved(first: Floats, second: Floats) -> Floats:

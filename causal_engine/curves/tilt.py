@@ -4,12 +4,12 @@ Left out, it bends the curve. But it is hard to tell from a bend, so fitting it 
 It is measured as the effect's relative change for a standard deviation of the expected dose.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from causal_engine.arrays import Floats, Ints
-from causal_engine.inference import design_effect
+from causal_engine.arrays import Floats
 
 # None, a little and much of it, and the belief in each.
 _TILTS, _BELIEFS = np.array([0.0, 0.15, 0.4]), np.array([0.5, 0.25, 0.25])
@@ -31,14 +31,16 @@ class Held:
     unallowed: float
 
 
-def hold_tilt(term: Floats, residual: Floats, honest: Floats, units: Ints | None) -> Held:
+def hold_tilt(
+    term: Floats, residual: Floats, honest: Floats, shared_luck: Callable[[Floats], float]
+) -> Held:
     """Shrink the tilt as far as the beliefs would, once the data have weighed them.
 
     `term` is what the other terms leave of the tilt's. `honest` is `residual`, enlarged for what
     the fit took out of it.
     """
     information, scores = float(term @ term) + 1e-300, term * honest
-    noise = float(scores @ scores) / information * design_effect(scores, units)
+    noise = float(scores @ scores) / information * shared_luck(scores)
     if noise <= 0:
         return Held(0.0, 1e6 * information, 0.0, 0.0, 0.0)
     tilt, variance = float(term @ residual) / information, noise / information
