@@ -12,7 +12,7 @@ import numpy as np
 from causal_engine.allocation.solver.menu import Choice, Menu, Purse
 from causal_engine.arrays import Bools, Floats, Ints
 
-_PEELS = 12  # passes over all items at once, before the stubborn ones are taken singly
+_PEELS = 12  # passes over all items at once, before a few stubborn ones are taken singly
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,7 +187,7 @@ def _hull(menu: Menu) -> Ints:
         unsettled[item[sunk]] = True
         done.append(points[~unsettled[item]])
         points = points[unsettled[item] & ~sunk]
-        if len(done) == _PEELS and len(points):
+        if len(points) and len(done) >= _PEELS + unsettled.sum() / 4:
             points = _pooled(menu, points)
         stride = 4 * stride if stride < 64 else 2
     points = np.concatenate([*done, points])
