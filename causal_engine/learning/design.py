@@ -35,13 +35,18 @@ class Design:
         return np.clip(columns, -bound, bound, out=columns)
 
 
-def learn_design(x: Floats, categorical: Bools, *, logs: bool = False) -> Design:
+def learn_design(
+    x: Floats, categorical: Bools, *, logs: bool = False, levels: int = MOST_LEVELS
+) -> Design:
     """Choose and scale the columns. No outcome is read, so all folds can share the result.
 
     With `logs`, a skewed number such as past spend also gets a column on a logarithmic scale.
+    `levels` is the most categories of one feature that get columns of their own.
     """
     x = x[:: max(1, len(x) // _SAMPLE)]
-    pairs = [(j, level) for j in range(x.shape[1]) for level in _levels(x[:, j], categorical[j])]
+    pairs = [
+        (j, level) for j in range(x.shape[1]) for level in _levels(x[:, j], categorical[j], levels)
+    ]
     triples = [(j, level, np.nan) for j, level in pairs]
     if logs:
         floors = ((j, _log_floor(x[:, j])) for j, level in pairs if np.isnan(level))
@@ -56,7 +61,7 @@ def learn_design(x: Floats, categorical: Bools, *, logs: bool = False) -> Design
     return Design(source, level, floor, centre, scale)
 
 
-def _levels(values: Floats, categorical: bool) -> list[float]:
+def _levels(values: Floats, categorical: bool, most: int) -> list[float]:
     known = values[~np.isnan(values)]
     blanks = [-1.0] if 0 < len(known) < len(values) else []
     if len(known) == 0 or known.min() == known.max():
@@ -65,7 +70,7 @@ def _levels(values: Floats, categorical: bool) -> list[float]:
         return [np.nan, *blanks]
     counts = np.bincount(known.astype(np.intp))
     present = np.count_nonzero(counts)
-    common = np.argsort(-counts, kind="stable")[: 1 if present == 2 else min(present, MOST_LEVELS)]
+    common = np.argsort(-counts, kind="stable")[: 1 if present == 2 else min(present, most)]
     return [*map(float, np.sort(common)), *blanks]
 
 

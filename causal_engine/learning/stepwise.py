@@ -19,7 +19,7 @@ def choose_columns(
     swept = products / scale / scale[:, None]
     prices = prices / scale[-1] ** 2
     chosen = np.zeros(len(start), dtype=bool)
-    for j in np.flatnonzero(start):
+    for j in np.flatnonzero(start).tolist():
         if swept[j, j] > _COLLINEAR:
             sweep(swept, chosen, j)
     for _ in range(4 * most):

@@ -112,7 +112,7 @@ def _unevenness(rows: Floats, products: Floats, residual: Floats) -> Floats:
     noisy = np.square(rows, out=rows) @ squares
     size = np.diag(products)[:-1] - mean * products[0, :-1]
     ratio: Floats = (noisy - 2 * mean * cross + mean**2 * cross[0]) / np.maximum(size, 1e-100)
-    return np.clip(ratio / squares.mean(), 1.0, 1e6)
+    return np.clip(ratio / float(squares.mean()), 1.0, 1e6)
 
 
 def _price(term: Term, free: set[Factor], columns: int) -> float:

@@ -15,7 +15,7 @@ from causal_engine.learning.factors import Catalogue, TermSum, catalogue_for
 from causal_engine.learning.shrinkage import Link, Shrunk, fit_shrunk
 from causal_engine.learning.terms import search_terms
 from causal_engine.progress import Progress
-from causal_engine.uplift.contrast import Contrast
+from causal_engine.uplift.contrast import Context, Contrast
 from causal_engine.uplift.nuisance import Outcomes
 from causal_engine.uplift.variation import STAGE, Variation, surface_gaps
 
@@ -46,9 +46,7 @@ def fit_auto(
     learn = partial(_learn, contrast, catalogue_for(contrast.rows.columns))
     report = partial(progress, STAGE)
     committee, views = cross_fit(learn, contrast.rows, folds, contrast.eligible, report)
-    gaps = surface_gaps(outcomes.candidates, outcomes.views, contrast.arm)
-    views = np.concatenate([views, gaps], axis=-1)
-    del gaps
+    views = np.concatenate([views, outcomes.gaps[contrast.arm - 1]], axis=-1)
     reference, shares = contrast.reference
     surfaces = outcomes.blend.committee.each(contrast.sample.rows.take(reference))
     gaps = surface_gaps(surfaces, outcomes.blend.combine(surfaces), contrast.arm)
@@ -62,13 +60,12 @@ def fit_auto(
 
 def _learn(contrast: Contrast, catalogue: Catalogue, rows: Ints, seed: int) -> EffectModels:
     task, work = contrast.regression(rows), contrast.sample.pace.effect
-    features = task.columns.shape[1] - 1
-    is_usual = np.arange(features + 1) == features
-    odds = np.where(is_usual, max(features / 4, 1.0), 1.0)
+    groups = Context.groups(task)
+    odds = np.where(groups, max(len(groups) - 1, 4) / 4, 1.0)  # a fifth of the prior, or more
     formula = search_terms(task, catalogue, work.formula)
     left = replace(task, target=task.target - formula.predict(task.columns))
     return EffectModels(
-        fit_shrunk(task, is_usual.astype(np.intp), Link()),
+        fit_shrunk(task, groups, Link()),
         average_factors(task.thinned(work.rows), catalogue, odds),
         formula,
         contrast.sample.boost(rows, left, work.trees, seed),
@@ -107,7 +104,7 @@ def _weigh(contrast: Contrast, candidates: Floats, judges: Bools) -> Floats:
         products += columns @ columns.T
     # Errors are measured from their own means, as the level is fitted afterwards.
     centred = products[:-1, :-1] - np.outer(products[-1, :-1], products[-1, :-1]) / products[-1, -1]
-    return blend_weights(centred, np.count_nonzero(judges))[:-1]
+    return blend_weights(centred, int(judges.sum()))[:-1]
 
 
 def _borne_out(contrast: Contrast, shape: Floats) -> bool:

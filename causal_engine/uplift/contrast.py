@@ -33,6 +33,11 @@ class Context:
     centre: float
     spread: float
 
+    @staticmethod
+    def groups(task: Regression) -> Ints:
+        """0 for the features of an extended regression, and 1 for the usual outcome."""
+        return np.append(np.zeros(task.columns.shape[1] - 1, dtype=np.intp), 1)
+
     def extend(self, rows: Rows, expected: Floats) -> Rows:
         """The rows with the usual outcome, standardised, as one more column."""
         usual = (expected @ self.mix - self.centre) / self.spread
@@ -107,6 +112,6 @@ def contrast_for(sample: Sample, evidence: Evidence, arm: int) -> Contrast:
 def _learn_noise(task: Regression) -> Shrunk:
     """A log-linear model of the size of the errors, relative to their mean size."""
     relative = (task.target + 1e-12) / (task.target.mean() + 1e-12)
-    groups = np.arange(task.columns.shape[1]) // (task.columns.shape[1] - 1)
+    groups = Context.groups(task)
     task = Regression(task.columns, relative, task.weights, task.units)
     return fit_shrunk(task, groups, Link("log", 1.0, 1e3))

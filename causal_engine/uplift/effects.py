@@ -1,11 +1,12 @@
 """The table of average effects, for everyone or by subgroup."""
 
 from collections.abc import Hashable
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from causal_engine.arrays import Ints
+from causal_engine.arrays import Floats, Ints
 from causal_engine.findings import InputError
 from causal_engine.study import ArmStudy
 from causal_engine.study.arms import SMALLEST_ARM
@@ -85,7 +86,7 @@ def _groups(study: ArmStudy, by: str) -> tuple[Ints, list[Hashable]]:
         names = list(found)
     if len(names) > _MOST_GROUPS:
         raise InputError(
-            f"'{header}' has {len(names):,} different values; the limit is {_MOST_GROUPS:,} groups.",
+            f"'{header}' has {len(names):,} values; the limit is {_MOST_GROUPS:,} groups.",
             "Choose a column with fewer values.",
             header,
         )
@@ -93,10 +94,10 @@ def _groups(study: ArmStudy, by: str) -> tuple[Ints, list[Hashable]]:
     return codes, [[*names, "(blank)"][k] for k in present]
 
 
-def _bands(values: np.ndarray) -> tuple[Ints, list[Hashable]]:
+def _bands(values: Floats) -> tuple[Ints, list[Hashable]]:
     """Quarters, roughly, cut at round numbers."""
     cuts = readable_cuts(values, 4)
     ends = [written(cut) for cut in cuts]
-    middle = [f"over {low}, up to {high}" for low, high in zip(ends, ends[1:], strict=False)]
+    middle = [f"over {low}, up to {high}" for low, high in pairwise(ends)]
     names: list[Hashable] = [f"up to {ends[0]}", *middle, f"over {ends[-1]}"]
     return np.where(np.isnan(values), -1, np.searchsorted(cuts, values)), names

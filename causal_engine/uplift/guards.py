@@ -134,7 +134,7 @@ def _poor_overlap(sample: Sample, overlap: Overlap, arm: int) -> Finding | None:
         raise _no_overlap(study, arm, header)
     message = (
         f"Only {comparable.mean():.0%} of rows have counterparts in both '{study.arms[arm]}' and "
-        f"'{study.arms[0]}', mostly because of '{header}'. The effect for all is for those rows only."
+        f"'{study.arms[0]}', mostly because of '{header}'. The average is for those rows only."
     )
     treated_are_fine = overlap.comparable(arm, "treated").all()
     remedy = "The effect on the treated can be had in full: set population=treated."

@@ -15,6 +15,7 @@ from causal_engine.learning.shrinkage import Link
 from causal_engine.progress import Progress
 from causal_engine.uplift.sample import Sample, deal
 from causal_engine.uplift.surfaces import Question, Surfaces, learn_surfaces, outcome_link
+from causal_engine.uplift.variation import surface_gaps
 
 _JUDGES = 30_000  # rows of an arm; plenty to set a few weights
 
@@ -62,8 +63,8 @@ class Outcomes:
     """The outcome model, with what it says of the fitted rows."""
 
     blend: Blend
-    candidates: Floats  # shaped (view, row, arm, candidate)
-    views: Floats  # shaped (view, row, arm)
+    held_out: Floats  # a column an arm
+    gaps: tuple[Floats, ...]  # for each arm but the control, shaped (view, row, candidate)
 
 
 def fit_outcomes(sample: Sample, progress: Progress) -> Outcomes:
@@ -73,7 +74,11 @@ def fit_outcomes(sample: Sample, progress: Progress) -> Outcomes:
     question = Question(
         sample.y, sample.study.arm, sample.arms, outcome_link(sample), sample.pace.outcome
     )
-    return _fit(sample, question, everyone, sample.folds, partial(progress, stage))
+    blend, candidates, views = _fit(
+        sample, question, everyone, sample.folds, partial(progress, stage)
+    )
+    gaps = tuple(surface_gaps(candidates, views, arm) for arm in range(1, sample.arms))
+    return Outcomes(blend, sample.folds.own(views), gaps)
 
 
 def fit_chances(sample: Sample, progress: Progress) -> tuple[Chances, Floats]:
@@ -83,11 +88,11 @@ def fit_chances(sample: Sample, progress: Progress) -> tuple[Chances, Floats]:
         folds = deal(sample.study, sample.pace.chance_folds, sample.folds.seed)
         for k, step in sample.each_arm(progress):
             question = Question((arm == k) * 1.0, arm * 0, 1, Link("logit"), sample.pace.chance)
-            fitted = _fit(
+            blend, candidates, _ = _fit(
                 sample, question, sample.pair(k), folds, partial(step, "Learning who got what")
             )
-            blends.append(fitted.blend)
-            pairwise.append(folds.own(fitted.candidates))
+            blends.append(blend)
+            pairwise.append(folds.own(candidates))
     chances = Chances(np.bincount(arm) / len(arm), tuple(blends))
     return chances, chances.pool(pairwise, len(arm))
 
@@ -98,7 +103,8 @@ def _fit(
     eligible: Bools,
     folds: Folds,
     report: Callable[[float], None],
-) -> Outcomes:
+) -> tuple[Blend, Floats, Floats]:
+    """The blend, and the views of its candidates and of itself."""
     learn = partial(learn_surfaces, sample, question)
     committee, views = cross_fit(learn, sample.rows, folds, eligible, report)
     by_arm = (np.flatnonzero(eligible & (question.arm == k)) for k in range(question.arms))
@@ -115,4 +121,4 @@ def _fit(
         return Blend(committee, np.array(weights))
 
     blended = [weigh(k).combine(view) for k, view in enumerate(views)]
-    return Outcomes(weigh(None), views, np.array(blended))
+    return weigh(None), views, np.array(blended)

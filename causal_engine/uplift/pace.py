@@ -28,6 +28,7 @@ class Pace:
 
     folds: int
     chance_folds: int
+    levels: int  # columns for features with many categories
     chance: Work
     outcome: Work
     effect: Work
@@ -44,6 +45,7 @@ def _thorough(rows: int) -> Pace:
     return Pace(
         folds=6 if rows <= 1_000 else 5 if rows <= 12_000 else 4,
         chance_folds=4 if rows <= 3_000 else 3,
+        levels=min(rows // 40, 100),
         chance=Work(rows, (Effort(rows, 4, 8, 12),), trees),
         outcome=Work(rows, search, trees, bend=(Effort(10_000, 3, 2, 8),)),
         effect=Work(rows, search, Trees(leaves=4, rate=0.15, rounds=200, patience=8)),
@@ -56,6 +58,7 @@ def _brisk(rows: int) -> Pace:
     return Pace(
         folds=3,
         chance_folds=3,
+        levels=0,
         chance=Work(some, (Effort(few, 2, 2, 6), Effort(some, 0)), trees),
         outcome=Work(2 * some, (Effort(few, 3, 12, 14), Effort(rows, 0)), trees),
         effect=Work(2 * some, (Effort(2 * few, 3, 12, 8), Effort(rows, 2, 2, 4)), trees),

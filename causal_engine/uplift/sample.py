@@ -10,7 +10,7 @@ import numpy as np
 from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.learning.boosting import Boosted, Trees, bin_features, boost
 from causal_engine.learning.crossfit import Folds, Rows
-from causal_engine.learning.design import Design, learn_design
+from causal_engine.learning.design import MOST_LEVELS, Design, learn_design
 from causal_engine.learning.factors import Catalogue, catalogue_for
 from causal_engine.learning.folds import deal_folds
 from causal_engine.learning.regression import Regression, take_rows
@@ -40,7 +40,7 @@ class Sample:
     @property
     def featureless(self) -> bool:
         """Whether no feature varies."""
-        return self.rows.columns.shape[1] == 0
+        return len(self.design.source) == 0
 
     @cached_property
     def binned(self) -> lgb.Dataset:
@@ -54,7 +54,7 @@ class Sample:
 
     def pair(self, arm: int) -> Bools:
         """Which rows got this arm or the control."""
-        return (self.study.arm == arm) | (self.study.arm == 0)
+        return np.isin(self.study.arm, [0, arm])
 
     def each_arm(self, progress: Progress) -> Iterator[tuple[int, Progress]]:
         """The arms but the control, each with its part of the progress."""
@@ -82,8 +82,11 @@ class Sample:
 
 def draw_sample(study: ArmStudy, seed: int) -> Sample:
     """Standardise a study and deal its folds."""
-    design = learn_design(study.x, study.features.categorical, logs=True)
-    pace = pace_for(len(study.y))
+    pace, categorical = pace_for(len(study.y)), study.features.categorical
+    # Features with many categories share the columns that the pace allows.
+    many = sum(len(levels or ()) > MOST_LEVELS for levels in study.features.levels)
+    levels = max(pace.levels // max(many, 1), MOST_LEVELS)
+    design = learn_design(study.x, categorical, logs=True, levels=levels)
     # A true zero is kept, for models of proportional effects; any other offset costs precision.
     floor = 0.0 if 0 <= study.y.min() <= 10 * study.y.std() else float(study.y.min())
     scale = 1.0 if study.yes_no else float(study.y.std())
@@ -95,5 +98,13 @@ def draw_sample(study: ArmStudy, seed: int) -> Sample:
 
 def deal(study: ArmStudy, count: int, seed: int) -> Folds:
     """Folds that share out each arm, so that every model has rows of it to learn from."""
-    folds = deal_folds(len(study.y), count, seed, units=study.units, strata=study.arm)
-    return Folds(folds, count, seed)
+    strata = study.arm
+    if study.units is not None:
+        # A unit with rows in several arms is dealt as one of the rarest of them.
+        rarity = np.argsort(np.argsort(np.bincount(study.arm), kind="stable"))
+        rarest = np.full(study.units.max() + 1, len(rarity))
+        np.minimum.at(rarest, study.units, rarity[study.arm])
+        strata, count = rarest[study.units], min(count, len(rarest))
+    return Folds(
+        deal_folds(len(study.y), count, seed, units=study.units, strata=strata), count, seed
+    )

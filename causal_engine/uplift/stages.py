@@ -28,7 +28,7 @@ def gather_evidence(
     """Learn the outcome, which completes what the average effects need."""
     outcomes = fit_outcomes(sample, progress)
     return outcomes, Evidence(
-        sample.study, overlap, sample.folds.own(outcomes.views) * sample.scale + sample.floor
+        sample.study, overlap, outcomes.held_out * sample.scale + sample.floor
     )
 
 

@@ -20,6 +20,7 @@ from causal_engine.uplift.sample import Sample
 
 _MOST_INTERACTIONS = 100
 _LINK_ROWS = 5_000
+_RARE_ROWS = 1_000
 _CLEARLY = 1.02
 _MANY_ZEROS = 0.2
 _SETTLED = 0.1  # the mean squared move of an index that needs no second search
@@ -86,7 +87,7 @@ class Surfaces:
 def learn_surfaces(sample: Sample, question: Question, rows: Ints, seed: int) -> Surfaces:
     """Fit the candidates on these rows."""
     link, work, arms = question.link, question.work, question.arms
-    rows = _thinned_by_arm(rows, question.arm, work.rows)
+    rows = _learning_rows(rows, question)
     task, arm = sample.regression(rows, question.target), question.arm[rows]
     own = (np.arange(len(rows)), arm)
     linear = _fit_linear(task, arm, arms, link)
@@ -103,14 +104,19 @@ def learn_surfaces(sample: Sample, question: Question, rows: Ints, seed: int) ->
     left = replace(local, target=local.target - _by_arm(formula, task.columns, arms)[own])
     rest = _fit_linear(left, arm, arms, Link())
     left = replace(left, target=left.target - rest.predict(task.columns)[own])
-    flat = np.array([link.index(task.target[arm == k].mean()) for k in range(arms)])
+    means = (task.target[arm == k] if k in arm else task.target for k in range(arms))
+    flat = np.array([link.index(values.mean()) for values in means])
     return Surfaces(
         link, flat, linear, score, bend, formula, rest, sample.boost(rows, left, work.trees, seed)
     )
 
 
-def _thinned_by_arm(rows: Ints, arm: Ints, most: int) -> Ints:
-    """At most `most` rows, taken from the large arms so that a thin one keeps all of its own."""
+def _learning_rows(rows: Ints, question: Question) -> Ints:
+    """As many rows as the pace allows, but all of a thin arm's, and enough of a rare yes or no."""
+    arm, most = question.arm, question.work.rows
+    if question.link.name == "logit":
+        yes = float(question.target[rows].mean())
+        most = max(most, int(_RARE_ROWS / max(min(yes, 1 - yes), 1e-9)))
     if len(rows) <= most:
         return rows
     by_arm = [rows[arm[rows] == k] for k in range(arm.max() + 1)]

@@ -112,7 +112,10 @@ def test_the_search_finds_a_step_a_bend_and_a_product():
         regression(truth + 0.3 * NOISE), catalogue_for(X), [Effort(2_000, 8, 20, 30)]
     )
     assert error(model.predict(X), truth) < 0.05
-    assert {factor.column for term in model.terms for factor in term} == {0, 1, 2, 3}
+    shapes = (tuple((factor.column, factor.shape) for factor in term) for term in model.terms)
+    found = {shape: s for shape, s in zip(shapes, model.slopes, strict=True) if abs(s) > 0.05}
+    expected = {((0, "above"),): 2, ((1, "rise"),): 1, ((2, "line"), (3, "line")): 1}
+    assert found == pytest.approx(expected, abs=0.03)
 
 
 def test_a_few_huge_values_earn_no_term():

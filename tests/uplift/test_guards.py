@@ -161,3 +161,26 @@ def test_any_small_table_gets_finite_answers_or_a_refusal(
         assert np.isfinite(table.to_numpy()).all()
     for report in REPORTS:
         assert len(getattr(model, report)()) >= arms - 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_thin_arm_within_five_stores_is_measured(seed):
+    data = trial(300, chance=lambda d: 1.0 * (d.index % 60 > 56), seed=seed)
+    model = fit(data.assign(store=data.index // 60), unit="store", seed=seed)
+    assert holds(model.effects().loc[1], 2)
+
+
+def test_every_report_answers_without_features():
+    model = fit(trial(200), features=[], randomised=True)
+    assert not model.validation().beats_random[1]
+    assert model.segments().segment.tolist() == ["Everyone"]
+    assert model.drivers().empty
+    assert len(model.balance()) == 3
+    assert model.learners().spread.max() < 1e-12
+    assert holds(model.robustness().iloc[0], 0)
+
+
+def test_a_handful_of_treated_rows_in_a_large_table_is_no_lack_of_overlap():
+    model = fit(trial(70_000, chance=lambda d: 1.0 * (d.index < 15)))
+    assert holds(model.effects().loc[1], 2)
+    assert not model.effects().note[1]

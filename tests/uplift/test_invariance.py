@@ -54,7 +54,7 @@ def test_another_seed_deals_other_folds(model):
 def test_no_outcome_of_a_fold_touches_its_view():
     sample = draw_sample(prepare_arms(DATA, outcome="y", treatment="t", features=FEATURES), 0)
     spoilt = replace(sample, y=np.where(sample.folds.of == 0, sample.y[::-1], sample.y))
-    before, after = (fit_outcomes(one, silent).views for one in (sample, spoilt))
+    before, after = (fit_outcomes(one, silent).gaps[0] for one in (sample, spoilt))
     assert np.array_equal(before[0], after[0])
     assert not np.allclose(before[1], after[1])
 
@@ -109,3 +109,9 @@ def test_progress_rises_to_one_and_can_cancel():
 
     with pytest.raises(TimeoutError):
         fit(trial(200), progress=cancel)
+
+
+def test_worker_threads_print_nothing(monkeypatch, capfd):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    fit(trial(300).assign(c=lambda d: np.where(d.c > 0, "up", "down")), learner="s")
+    assert capfd.readouterr() == ("", "")
