@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from causal_engine.arrays import Ints
 from causal_engine.curves.evidence import pooled, weigh_evidence
 from causal_engine.curves.guards import (
     Subject,
@@ -11,10 +12,11 @@ from causal_engine.curves.guards import (
 )
 from causal_engine.curves.jumps import find_jump
 from causal_engine.curves.links import LOG, Link
-from causal_engine.curves.nodes import Nodes, place_nodes, with_jump
+from causal_engine.curves.nodes import place_nodes, with_jump
 from causal_engine.curves.nuisance import Explained, evened, explain
 from causal_engine.curves.overlap import without_held, without_strays
 from causal_engine.curves.rows import Layout, Rows, blocks, lay_out
+from causal_engine.curves.sandwich import clusterings_of
 from causal_engine.curves.summary import Summary, summarise
 from causal_engine.curves.surface import Problem, Surface, fit_surface, pose
 from causal_engine.findings import Finding
@@ -96,22 +98,25 @@ def adjust(rows: Rows, subject: Subject, rules: Rules, explain_mover: bool) -> A
     first, *others = blocks(rows, rules.seed)
     block = screen(rows.take(first), subject, rules)
     findings, mover = block.findings, name_mover(block, subject) if explain_mover else ()
-    nodes = place_nodes(rows.dose, rules.nodes)
-    problem, surface = _regress(block, nodes, rules)
+    nodes, clusterings = place_nodes(rows.dose, rules.nodes), clusterings_of(rows)
+
+    def regress(block: Block, part: Ints | slice) -> tuple[Problem, Surface]:
+        dose = None if rules.randomised else block.dose
+        shared = [clustering.within(part) for clustering in clusterings]
+        problem = pose(block.rows, block.layout, nodes, dose, shared)
+        return problem, fit_surface(problem, rules.link, rules.weigh_noise, rules.seed)
+
+    # The first block settles the nodes and the link for the others.
+    problem, surface = regress(block, first)
     while (jump := find_jump(problem, surface)) and (moved := with_jump(nodes, *jump)):
         nodes = moved
-        problem, surface = _regress(block, nodes, rules)
+        problem, surface = regress(block, first)
     rules = replace(rules, link=surface.link)
     parts = [weigh_evidence(problem, surface, rules.weigh_noise)]
     for part in others:
         block = screen(rows.take(part), subject, rules)
-        parts.append(weigh_evidence(*_regress(block, nodes, rules), rules.weigh_noise))
+        parts.append(weigh_evidence(*regress(block, part), rules.weigh_noise))
     evidence = pooled(parts)
     summary = summarise(evidence, nodes, multiplies=surface.link is LOG)
     current = float(rows.dose.mean())
     return Adjusted(summary, surface.link.name, len(rows), current, evidence.r2, findings, mover)
-
-
-def _regress(block: Block, nodes: Nodes, rules: Rules) -> tuple[Problem, Surface]:
-    problem = pose(block.rows, block.layout, nodes, None if rules.randomised else block.dose)
-    return problem, fit_surface(problem, rules.link, rules.weigh_noise, rules.seed)

@@ -150,10 +150,10 @@ def best_settings(family: Family, start: Floats, summary: Summary) -> tuple[Floa
 
     # A hundredth of a unit of chi-square is close enough.
     tolerance = min(1e-3, 0.01 / (1 + float(np.sum(errors(start)[0] ** 2))))
-    found = leastsq(
+    # With the full output, running out of steps raises no warning.
+    found = leastsq(  # type: ignore[call-overload]
         lambda settings: errors(settings)[0],
         start.copy(),
-        args=(),
         Dfun=slopes,
         ftol=tolerance,
         maxfev=60,

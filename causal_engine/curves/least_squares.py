@@ -129,10 +129,10 @@ def _search(
         worth = across * across / np.where(inside, -diagonal, np.maximum(diagonal, least))
         worth -= price * noise
         losing = worth * inside
-        term = losing.argmin()
+        term = int(losing.argmin())
         if losing[term] >= 0:
             earning = worth * (diagonal > least)
-            term = earning.argmax()
+            term = int(earning.argmax())
             # The margin keeps a term on the edge from going in and out for ever.
             if earning[term] <= 0.5 * noise or count >= most:
                 break

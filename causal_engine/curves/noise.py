@@ -48,7 +48,7 @@ def falls_evenly(residual: Floats, bound: float, fitted: Floats) -> bool:
             return False
     # Noise that merely grows along the curve is for weights to deal with.
     trend = variance_trend(capped * capped, np.vstack([along, standardised(along[1:] ** 2)]))
-    return trend is None and min(np.count_nonzero(far > 0), np.count_nonzero(far < 0)) >= 5
+    return trend is None and int(min(np.sum(far > 0), np.sum(far < 0))) >= 5
 
 
 def variance_trend(squares: Floats, terms: Floats) -> Floats | None:

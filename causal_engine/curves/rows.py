@@ -14,8 +14,7 @@ from causal_engine.study import DoseStudy
 
 # Larger items are adjusted in blocks of about this many rows, whose evidence adds up. So time
 # grows in step with the rows, and memory hardly at all.
-_BLOCK_ROWS = 120_000
-_FEWEST_SHARED = 50  # distinct doses or dates; with fewer, their luck cannot be told from a curve
+_BLOCK_ROWS = 60_000
 _MOST_STRAIGHT = 300  # columns that are always adjusted for; the rest must earn their place
 _MOST_BENT = 30  # columns that may be bent, cut and multiplied
 # A unit gets its own level where at least this share of the dose's variation lies within units.
@@ -57,19 +56,6 @@ def rows_by_item(study: DoseStudy) -> list[Rows]:
     )
     ends = np.searchsorted(study.item, np.arange(len(study.items) + 1))
     return [whole.take(slice(*ends[k : k + 2])) for k in range(len(study.items))]
-
-
-def clusterings_of(rows: Rows) -> list[Ints]:
-    """Ways in which rows may share their luck: a unit, a date, or an uncommon dose.
-
-    A price that many stores charged in the same few weeks carries those weeks' luck with it.
-    """
-    found = [] if rows.units is None else [rows.units]
-    for values in (rows.dose, *rows.x.T[rows.dated]):
-        count = len(distinct := np.unique(values))
-        if _FEWEST_SHARED <= count <= len(rows) / 3:
-            found.append(np.searchsorted(distinct, values))
-    return found
 
 
 def blocks(rows: Rows, seed: int) -> Sequence[Ints | slice]:

@@ -1,18 +1,48 @@
 """The covariance of the estimating equations, whatever the noise is like."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from causal_engine.arrays import Floats, Ints
+from causal_engine.curves.rows import Rows
 from causal_engine.inference import unit_sums
 
+_FEWEST_SHARED = 50  # distinct doses or dates; with fewer, their luck cannot be told from a curve
 _FEWEST_CLUSTERS = 5  # fewer cannot show how much clusters differ
 
 
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """Rows that may share their luck have one code."""
+
+    codes: Ints
+    blocks: float = 1.0  # how many blocks a cluster's rows lie in, about
+
+    def within(self, block: Ints | slice) -> "Clustering":
+        """The clustering of one block's rows."""
+        codes = self.codes[block]
+        sizes = [len(some) / np.count_nonzero(np.bincount(some)) for some in (self.codes, codes)]
+        return Clustering(codes, max(sizes[0] / sizes[1], 1.0))
+
+
+def clusterings_of(rows: Rows) -> list[Clustering]:
+    """Ways in which rows may share their luck: a unit, a date, or an uncommon dose.
+
+    A price that many stores charged in the same few weeks carries those weeks' luck with it.
+    """
+    found = [] if rows.units is None else [rows.units]
+    for values in (rows.dose, *rows.x.T[rows.dated]):
+        count = len(distinct := np.unique(values))
+        if _FEWEST_SHARED <= count <= len(rows) / 3:
+            found.append(np.searchsorted(distinct, values))
+    return [Clustering(codes) for codes in found]
+
+
 def scatter_of(
-    own: Floats, residual: Floats, clusterings: Sequence[Ints], absorbed: int, free: float
+    own: Floats, residual: Floats, clusterings: Sequence[Clustering], absorbed: int, free: float
 ) -> Floats:
     """The sandwich's filling, widened as Student's t would for few rows or few units."""
     scores = own * residual
@@ -26,13 +56,17 @@ def scatter_of(
     alone = np.vecdot(smooth @ by_row, smooth) + 1e-300
     widest, most = by_row, 1.0
     for clusters in clusterings:
-        sums = unit_sums(scores.T, clusters)
+        sums = unit_sums(scores.T, clusters.codes)
         if (count := len(sums)) < _FEWEST_CLUSTERS:
             continue
         together = sums.T @ sums * (count / (count - 1) * _widening(count - 1))
-        if (ratio := float(np.mean(np.vecdot(smooth @ together, smooth) / alone))) > most:
-            lucky = 5 / (5 + count)  # a few clusters may agree by chance in some directions
-            widest, most = (1 - lucky) * together + lucky * ratio * by_row, ratio
+        ratio = float(np.mean(np.vecdot(smooth @ together, smooth) / alone))
+        lucky = 5 / (5 + count)  # a few clusters may agree by chance in some directions
+        together = (1 - lucky) * together + lucky * ratio * by_row
+        # Luck that clusters clearly have recurs in each block that they lie in, and so adds up.
+        recurring = 1 + (clusters.blocks - 1) * max(1 - (1 + 2 / np.sqrt(count)) / max(ratio, 1), 0)
+        if ratio * recurring > most:
+            widest, most = together * recurring, ratio * recurring
     return widest
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causal_engine.arrays import Floats, Ints
+from causal_engine.arrays import Floats
 from causal_engine.curves.least_squares import Weighting, fit_stepwise, solve
 from causal_engine.curves.links import IDENTITY, LOG, LOGIT, Link
 from causal_engine.curves.nodes import Nodes, matern
@@ -21,7 +21,8 @@ from causal_engine.curves.nuisance import (
     effort_for,
 )
 from causal_engine.curves.proposals import PRODUCT, Terms, joined, priced, propose, standardised
-from causal_engine.curves.rows import Layout, Rows, clusterings_of
+from causal_engine.curves.rows import Layout, Rows
+from causal_engine.curves.sandwich import Clustering
 from causal_engine.inference import design_effect
 
 # What a term of `h` must earn: one of `g` or of the dose, such a term once the effect is known to
@@ -44,11 +45,11 @@ class Problem:
     outline: Floats  # a constant, and a few terms that give only very smooth curves in the dose
     controls: Floats  # terms that predict the dose, which stay in whatever the outcome says
     expected_dose: Floats
-    clusterings: list[Ints]
+    clusterings: list[Clustering]
 
     def shared_luck(self, scores: Floats) -> float:
         """How many times more a sum of scores varies by chance, as rows share their luck."""
-        return max((design_effect(scores, clusters) for clusters in self.clusterings), default=1.0)
+        return max((design_effect(scores, c.codes) for c in self.clusterings), default=1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,9 @@ class Surface:
         return self.curve if self.apart is None else self.apart
 
 
-def pose(rows: Rows, layout: Layout, nodes: Nodes, dose: Explained | None) -> Problem:
+def pose(
+    rows: Rows, layout: Layout, nodes: Nodes, dose: Explained | None, clusterings: list[Clustering]
+) -> Problem:
     """Set the regression up. Without a model of the dose, it was set at random."""
     count = len(nodes.doses)
     line = standardised(nodes.doses)
@@ -105,9 +108,7 @@ def pose(rows: Rows, layout: Layout, nodes: Nodes, dose: Explained | None) -> Pr
     basis = nodes.basis(rows.dose)
     along = standardised(nodes.axis @ basis)
     outline = np.stack([np.ones(len(rows)), along, standardised(along * along)])
-    return Problem(
-        rows, layout, basis, line, roughness, outline, controls, expected, clusterings_of(rows)
-    )
+    return Problem(rows, layout, basis, line, roughness, outline, controls, expected, clusterings)
 
 
 def fit_surface(problem: Problem, link: Link | None, weigh_noise: bool, seed: int) -> Surface:

@@ -87,6 +87,19 @@ def test_stores_that_share_a_weeks_price_and_luck_are_not_counted_as_separate_ev
     assert np.mean(covered) > 0.85
 
 
+def test_a_weeks_luck_is_not_averaged_away_by_fitting_in_blocks(monkeypatch):
+    random = np.random.default_rng(0)
+    price, luck = random.uniform(1, 2, 100), random.normal(0, 0.2, 100)
+    data = pd.DataFrame({"price": np.repeat(price, 60)})
+    data["sales"] = random.poisson(np.repeat(100 * np.exp(luck) * price**-2, 60))
+    widths = []
+    for block in (6_000, 1_000):
+        monkeypatch.setattr("causal_engine.curves.rows._BLOCK_ROWS", block)
+        row = demand(data, [], randomised=True).parameters().loc["all"]
+        widths.append(row["elasticity_high"] - row["elasticity_low"])
+    assert widths[1] == pytest.approx(widths[0], rel=0.25)
+
+
 def test_overtime_pays_two_given_the_sense_of_duty(public_data):
     name, options = FITS[0]
     data = pd.read_csv(public_data / name)
