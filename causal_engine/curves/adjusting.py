@@ -17,8 +17,9 @@ from causal_engine.curves.nuisance import Explained, evened, explain
 from causal_engine.curves.overlap import without_held, without_strays
 from causal_engine.curves.rows import Layout, Rows, blocks, lay_out
 from causal_engine.curves.sandwich import clusterings_of
+from causal_engine.curves.search import fit_surface
 from causal_engine.curves.summary import Summary, summarise
-from causal_engine.curves.surface import Problem, Surface, fit_surface, pose
+from causal_engine.curves.surface import Problem, Surface, pose
 from causal_engine.findings import Finding
 from causal_engine.tables.places import brief
 

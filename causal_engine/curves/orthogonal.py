@@ -37,14 +37,7 @@ def orthogonalise(problem: Problem, surface: Surface, weigh_noise: bool) -> Orth
     """Linearise the regression, and residualise the dose's terms on the features'."""
     residual, weights = _weighed(problem, surface, weigh_noise)
     weighting = Weighting(weights, problem.layout.groups)
-    link, y, response = surface.link, problem.rows.y, surface.varying @ problem.basis
-    moved = surface.score + surface.curve[:, None] - surface.curve @ problem.basis
-    moved += surface.departure * (surface.varying[:, None] - response)
-    expected = link.mean(link.bounded(y, moved))
-    slopes = link.slope(expected) / len(y)
-    sizes = 1 + surface.departure
-    if surface.apart is not None or np.any(slopes @ sizes < 0.25 * slopes.sum(axis=1)):
-        sizes = np.ones(len(y))
+    expected, slopes, sizes = _counterfactuals(problem, surface)
     reach = slopes @ sizes
     dose_terms = sizes * problem.basis / reach[:, None]
     smoothing = penalty(problem, surface, weights) / np.outer(reach, reach)
@@ -55,7 +48,8 @@ def orthogonalise(problem: Problem, surface: Surface, weigh_noise: bool) -> Orth
         terms = features * (curves @ problem.basis) - shifts @ dose_terms
         return weighting.apply(terms, keep_mean=False)
 
-    modifiers, curve = surface.modifiers.values, surface.varying - response.mean()
+    modifiers = surface.modifiers.values
+    curve = surface.varying - np.mean(surface.varying @ problem.basis)
     plain = np.concatenate([problem.controls, modifiers, surface.terms.values])
     others = np.concatenate([neutral(plain, np.ones(len(curve))), neutral(modifiers, curve)])
     tilt = neutral(problem.expected_dose[None], curve)
@@ -72,7 +66,7 @@ def orthogonalise(problem: Problem, surface: Surface, weigh_noise: bool) -> Orth
         return Orthogonal(*parts), inverse
 
     plainly, inverse = without(others)
-    if not len(modifiers) and len(y) < _FEWEST_FOR_BOWS:
+    if not len(modifiers) and len(residual) < _FEWEST_FOR_BOWS:
         return plainly
     bows = [
         (neutral(carrier[None], _bends(problem)), price)
@@ -84,6 +78,19 @@ def orthogonalise(problem: Problem, surface: Surface, weigh_noise: bool) -> Orth
     return without(np.concatenate([others, offered.values[chosen]]))[0] if len(chosen) else plainly
 
 
+def _counterfactuals(problem: Problem, surface: Surface) -> tuple[Floats, Floats, Floats]:
+    """Each row's outcome at each node, how its score moves the average there, and its `h`."""
+    link, y = surface.link, problem.rows.y
+    moved = surface.score + surface.curve[:, None] - surface.curve @ problem.basis
+    moved += surface.departure * (surface.varying[:, None] - surface.varying @ problem.basis)
+    expected = link.mean(link.bounded(y, moved))
+    slopes, sizes = link.slope(expected) / len(y), 1 + surface.departure
+    # Where sizes nearly cancel, `f` hardly moves the average, so rows count equally instead.
+    if surface.apart is not None or np.any(slopes @ sizes < 0.25 * slopes.sum(axis=1)):
+        sizes = np.ones(len(y))
+    return expected, slopes, sizes
+
+
 def _carriers(problem: Problem, surface: Surface) -> list[tuple[Floats, float]]:
     """Features along which a change in the curve's shape, not just its size, would bias it.
 
@@ -92,7 +99,7 @@ def _carriers(problem: Problem, surface: Surface) -> list[tuple[Floats, float]]:
     """
     straight, expected = problem.layout.straight, problem.expected_dose
     leading = straight[np.argsort(-np.abs(straight @ expected), kind="stable")[:3]]
-    found = problem.controls[len(straight) : -2][:2]
+    found = problem.dose_terms[:2]
     others = standardised(np.vstack([expected, leading, found, surface.modifiers.values[:3]]))
     return [
         (surface.departure - surface.tilt * expected, _SIZE_BOW),

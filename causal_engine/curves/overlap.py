@@ -20,7 +20,7 @@ def without_strays(rows: Rows, subject: Subject) -> tuple[Rows, tuple[Finding, .
     least, usual = np.partition(rows.dose, (0, len(rows) - few - 1))[[0, -few - 1]]
     top = np.concatenate([[usual], np.sort(rows.dose[rows.dose > usual])]) - least
     leaps = np.flatnonzero(top[1:] > _STRAY * top[:-1])
-    if len(rows) < 2 * FEWEST_ROWS or usual == least or not len(leaps):
+    if len(rows) <= FEWEST_ROWS or usual == least or not len(leaps):
         return rows, ()
     strays = rows.dose - least > top[leaps[0]]
     message = (
