@@ -19,7 +19,8 @@ _BLOCK_VALUES = 400_000  # rows times arms scored at once
 # Variation of up to about two standard errors of the average cannot be detected, so every row's
 # interval allows for that much.
 _UNSEEN = 2.0**2
-# The jackknife measures one model's variance; averaging the committee removes about a third of it.
+# The jackknife overstates the variance of an average of stepwise fits. This factor and the one
+# above are round numbers at which simulated intervals hold about nineteen times in twenty.
 _AFTER_AVERAGING = 2 / 3
 
 

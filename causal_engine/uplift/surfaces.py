@@ -20,8 +20,8 @@ from causal_engine.uplift.sample import Sample
 
 _MOST_INTERACTIONS = 100
 _LINK_ROWS = 5_000
-_RARE_ROWS = 1_000
-_CLEARLY = 1.02
+_RARE_ROWS = 1_000  # of the rarer of yes and no
+_CLEARLY = 1.02  # a near tie goes to the model without a link
 _MANY_ZEROS = 0.2
 _SETTLED = 0.1  # the mean squared move of an index that needs no second search
 
@@ -94,9 +94,8 @@ def learn_surfaces(sample: Sample, question: Question, rows: Ints, seed: int) ->
     index = linear.predict(task.columns)
     local = link.linearise(task, index[own])
     spread = float(index[:, 0].std()) + 1e-9
-    score = Shrunk(
-        float(linear.intercepts[0] - index[:, 0].mean()) / spread, linear.slopes[:, 0] / spread
-    )
+    offset = float(linear.intercepts[0] - index[:, 0].mean())
+    score = Shrunk(offset / spread, linear.slopes[:, 0] / spread)
     along = score.predict(task.columns)[:, None]
     left = replace(local, columns=along, target=local.target - index[own])
     bend = _search(left, catalogue_for(along), work.bend, arm, arms)
@@ -106,9 +105,8 @@ def learn_surfaces(sample: Sample, question: Question, rows: Ints, seed: int) ->
     left = replace(left, target=left.target - rest.predict(task.columns)[own])
     means = (task.target[arm == k] if k in arm else task.target for k in range(arms))
     flat = np.array([link.index(values.mean()) for values in means])
-    return Surfaces(
-        link, flat, linear, score, bend, formula, rest, sample.boost(rows, left, work.trees, seed)
-    )
+    trees = sample.boost(rows, left, work.trees, seed)
+    return Surfaces(link, flat, linear, score, bend, formula, rest, trees)
 
 
 def _learning_rows(rows: Ints, question: Question) -> Ints:
@@ -176,6 +174,7 @@ def _with_arms(columns: Floats, arm: Ints, arms: int) -> Floats:
 
 
 def _fit_linear(task: Regression, arm: Ints, arms: int, link: Link) -> ArmLinear:
+    """Slopes that the arms share, and each arm's departures from them, shrunk separately."""
     count = task.columns.shape[1]
     marks = np.eye(arms)[:, 1:] - np.bincount(arm, minlength=arms)[1:] / len(arm)
     pull = np.abs((task.target - task.target.mean()) @ task.columns).astype(np.float32)
