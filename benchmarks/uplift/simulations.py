@@ -190,6 +190,12 @@ def same_for_all(rng, rows):
     return World(x, 2 * np.logaddexp(0, x.x0 + x.x1 + x.x2), 1.0, expit(-0.6 * (x.x1 + x.x2)))
 
 
+def slanted_border(rng, rows):
+    x = _normal(rng, rows, 12)
+    effect = 2 * expit(3 * (x.x0 - x.x1 + 0.5 * x.x2))
+    return World(x, np.cos(x.x0) + x.x3 * (x.x4 > 0), effect, expit(0.5 * x.x3 + 0.3 * x.x0))
+
+
 SUITE = (
     Simulation(small_test, 500),
     Simulation(two_steps, 3_000),
@@ -205,6 +211,7 @@ SUITE = (
     Simulation(many_small_effects, 5_000),
     Simulation(wavy_effect, 8_000),
     Simulation(same_for_all, 1_000),
+    Simulation(slanted_border, 4_000),
 )
 
 
@@ -219,12 +226,6 @@ def narrow_segment(rng, rows):
     x = _customers(rng, rows)
     keen = (x.history > 120) & (x.recency <= 10) & (x.channel != "store")
     return World(x, 0.03 * x.age + np.sqrt(x.orders), 0.3 + 2.0 * keen, 0.3, "heavy")
-
-
-def slanted_border(rng, rows):
-    x = _normal(rng, rows, 12)
-    effect = 2 * expit(3 * (x.x0 - x.x1 + 0.5 * x.x2))
-    return World(x, np.cos(x.x0) + x.x3 * (x.x4 > 0), effect, expit(0.5 * x.x3 + 0.3 * x.x0))
 
 
 def sweet_spot(rng, rows):
@@ -249,7 +250,6 @@ def rule_based_targeting(rng, rows):
 FRESH = (
     Simulation(order_counts, 8_000),
     Simulation(narrow_segment, 6_000),
-    Simulation(slanted_border, 4_000),
     Simulation(sweet_spot, 1_500),
     Simulation(faint_clicks, 30_000),
     Simulation(rule_based_targeting, 800),

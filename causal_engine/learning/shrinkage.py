@@ -73,6 +73,12 @@ class Shrunk:
         """The index for each row."""
         return columns @ self.slopes + self.intercept
 
+    def standardised(self, columns: Floats) -> "Shrunk":
+        """The same index, with mean 0 and spread 1 on these rows."""
+        index = self.predict(columns)
+        spread = float(index.std()) + 1e-9
+        return Shrunk((self.intercept - float(index.mean())) / spread, self.slopes / spread)
+
 
 def fit_shrunk(task: Regression, groups: Ints, link: Link) -> Shrunk:
     """Fit by Newton steps, between which MacKay's evidence updates tune the penalties.

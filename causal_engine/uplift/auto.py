@@ -28,14 +28,18 @@ class EffectModels:
     """One training set's direct models of the effect."""
 
     linear: Shrunk
+    score: Shrunk  # the linear model, standardised
+    bend: TermSum  # of that score: for an effect that levels off along a mix of features
     additive: Additive
     formula: TermSum
     trees: Boosted  # for what the formula misses
 
     def predict(self, rows: Rows) -> Floats:
         """A column a candidate."""
-        dense = [m.predict(rows.columns) for m in (self.linear, self.additive, self.formula)]
-        return np.column_stack([*dense, dense[-1] + self.trees.predict(rows.x)])
+        linear, formula = self.linear.predict(rows.columns), self.formula.predict(rows.columns)
+        bent = linear + self.bend.predict(self.score.predict(rows.columns)[:, None])
+        boosted = formula + self.trees.predict(rows.x)
+        return np.column_stack([bent, self.additive.predict(rows.columns), formula, boosted])
 
 
 def fit_auto(
@@ -64,8 +68,14 @@ def _learn(contrast: Contrast, catalogue: Catalogue, rows: Ints, seed: int) -> E
     odds = np.where(groups, max(len(groups) - 1, 4) / 4, 1.0)  # a fifth of the prior, or more
     formula = search_terms(task, catalogue, work.formula)
     left = replace(task, target=task.target - formula.predict(task.columns))
+    linear = fit_shrunk(task, groups, Link())
+    score = linear.standardised(task.columns)
+    along = score.predict(task.columns)[:, None]
+    unbent = replace(task, columns=along, target=task.target - linear.predict(task.columns))
     return EffectModels(
-        fit_shrunk(task, groups, Link()),
+        linear,
+        score,
+        search_terms(unbent, catalogue_for(along), work.bend),
         average_factors(task.thinned(work.rows), catalogue, odds),
         formula,
         contrast.sample.boost(rows, left, work.trees, seed),

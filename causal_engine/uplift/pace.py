@@ -41,25 +41,34 @@ def pace_for(rows: int) -> Pace:
 
 def _thorough(rows: int) -> Pace:
     search = (Effort(4_000, 10, 20, 30), Effort(rows, 3, 8, 10))
+    bend = (Effort(10_000, 3, 2, 8), Effort(rows, 2, 0, 6))
     trees = Trees(rate=0.15, rounds=200, patience=8)
     return Pace(
         folds=6 if rows <= 1_000 else 5 if rows <= 12_000 else 4,
         chance_folds=4 if rows <= 3_000 else 3,
         levels=min(rows // 40, 100),
         chance=Work(rows, (Effort(rows, 4, 8, 12),), trees),
-        outcome=Work(rows, search, trees, bend=(Effort(10_000, 3, 2, 8),)),
-        effect=Work(rows, search, Trees(leaves=4, rate=0.15, rounds=200, patience=8)),
+        outcome=Work(rows, search, trees, bend),
+        effect=Work(rows, search, Trees(leaves=4, rate=0.15, rounds=200, patience=8), bend),
     )
 
 
 def _brisk(rows: int) -> Pace:
+    """The searches grow with the rows, as the average's bias must shrink as fast as its error."""
     few, some = 2_000 + rows // 100, 10_000 + rows // 20
     trees = Trees(rate=0.4, rounds=24 + min(rows // 20_000, 60), patience=4)
     return Pace(
         folds=3,
         chance_folds=3,
         levels=0,
-        chance=Work(some, (Effort(few, 2, 2, 6), Effort(some, 0)), trees),
-        outcome=Work(2 * some, (Effort(few, 3, 12, 14), Effort(rows, 0)), trees),
-        effect=Work(2 * some, (Effort(2 * few, 3, 12, 8), Effort(rows, 2, 2, 4)), trees),
+        chance=Work(some, (Effort(2 * few, 3, 6, 8), Effort(some, 0)), trees),
+        outcome=Work(
+            2 * some, (Effort(few, 3, 12, 14), Effort(some, 2, 6, 8), Effort(rows, 0)), trees
+        ),
+        effect=Work(
+            2 * some,
+            (Effort(2 * few, 3, 12, 8), Effort(rows, 2, 2, 4)),
+            trees,
+            (Effort(few, 2, 0, 8), Effort(3 * some, 2, 0, 6)),
+        ),
     )

@@ -16,12 +16,10 @@ from causal_engine.uplift.nuisance import Blend, Chances
 from causal_engine.uplift.variation import Variation, surface_gaps
 
 _BLOCK_VALUES = 400_000  # rows times arms scored at once
-# Variation of up to about two standard errors of the average cannot be detected, so every row's
-# interval allows for that much.
-_UNSEEN = 2.0**2
-# The jackknife overstates the variance of an average of stepwise fits. This factor and the one
-# above are round numbers at which simulated intervals hold about nineteen times in twenty.
-_AFTER_AVERAGING = 2 / 3
+# A row's variance adds multiples of: the average's variance, for variation too small to detect; the
+# variance among the folds' models; and that among the candidates. The multiples are round numbers
+# at which simulated intervals hold about nineteen times in twenty.
+_UNSEEN, _AMONG_FOLDS, _AMONG_CANDIDATES = 3.0, 1.0, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,12 +83,21 @@ class Scorer:
                 extended = arm.context.extend(rows, expected)
                 variance *= 1 + _UNSEEN * relative_noise(arm.noise, extended) ** 2
                 if arm.variation is not None:
-                    each = arm.variation.candidates(
-                        extended, surface_gaps(surfaces, blended, k + 1)
-                    )
-                    members = each @ arm.variation.weights
-                    uplift[:, k] += members.mean(axis=0)
-                    jackknife = (self.folds - 2) / 2 * members.var(axis=0)
-                    variance += 1.96**2 * _AFTER_AVERAGING * jackknife
+                    gaps = surface_gaps(surfaces, blended, k + 1)
+                    departure, doubt = _vary(arm.variation, extended, gaps)
+                    uplift[:, k] += departure
+                    variance += 1.96**2 * doubt
             margin[:, k] = np.sqrt(variance)
         return uplift, margin, expected
+
+
+def _vary(variation: Variation, rows: Rows, gaps: Floats) -> tuple[Floats, Floats]:
+    """Each row's departure from the level, and its variance.
+
+    With many rows the folds agree even where a shape is wrong, but the candidates then do not.
+    """
+    each = variation.candidates(rows, gaps)
+    members = each @ variation.weights
+    departure = members.mean(axis=0)
+    dissent = (each.mean(axis=0) - departure[:, None]) ** 2 @ variation.weights
+    return departure, _AMONG_FOLDS * members.var(axis=0) + _AMONG_CANDIDATES * dissent

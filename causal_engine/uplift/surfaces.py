@@ -93,9 +93,7 @@ def learn_surfaces(sample: Sample, question: Question, rows: Ints, seed: int) ->
     linear = _fit_linear(task, arm, arms, link)
     index = linear.predict(task.columns)
     local = link.linearise(task, index[own])
-    spread = float(index[:, 0].std()) + 1e-9
-    offset = float(linear.intercepts[0] - index[:, 0].mean())
-    score = Shrunk(offset / spread, linear.slopes[:, 0] / spread)
+    score = Shrunk(float(linear.intercepts[0]), linear.slopes[:, 0]).standardised(task.columns)
     along = score.predict(task.columns)[:, None]
     left = replace(local, columns=along, target=local.target - index[own])
     bend = _search(left, catalogue_for(along), work.bend, arm, arms)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import ndtr
 
 from causal_engine.progress import silent
 from causal_engine.study import prepare_arms
@@ -95,6 +96,14 @@ def test_a_large_study_is_as_sound_as_a_small_one():
     model = fit(data)
     assert error(model.uplift(), data.truth) < 0.05
     assert model.effects().effect[1] == pytest.approx(data.truth.mean(), abs=0.03)
+
+
+def test_curved_confounding_leaves_no_bias_in_a_large_study():
+    def wave(data):
+        return np.sin(np.pi * ndtr(data.a) * ndtr(data.b))
+
+    data = trial(100_000, 1.0, lambda d: wave(d).clip(0.1, 0.9), lambda d: 3 * wave(d) + d.c**2)
+    assert holds(fit(data).effects().loc[1], 1)
 
 
 def test_progress_rises_to_one_and_can_cancel():

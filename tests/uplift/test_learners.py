@@ -71,6 +71,12 @@ def test_auto_beats_the_plain_learners_on_a_curved_confounded_effect():
     assert auto < 0.8 * min(plain)
 
 
+def test_auto_follows_an_effect_that_turns_on_a_mix_of_features():
+    data = trial(3_000, lambda d: np.tanh(2 * (d.a - d.b + d.c)), noise=0.5)
+    auto, trees = (fit(data, learner=k, randomised=True).uplift() for k in ("auto", "x"))
+    assert error(auto, data.truth) < 0.55 * error(trees, data.truth)
+
+
 @pytest.mark.parametrize("learner", PLAIN)
 def test_a_scikit_learn_base_finds_a_linear_effect(learner):
     data = trial(1_000, lambda d: 1 + d.b, confounded, noise=0.3)
