@@ -35,6 +35,10 @@ def ripples(x):
     return 0.6 * np.sin(9 * x[:, 0]) + np.exp(-8 * ((x[:, 1] - 0.5) ** 2 + (x[:, 2] - 0.4) ** 2))
 
 
+def wedge(x):
+    return 1.0 * (x[:, 0] + x[:, 1] > 1.1) + np.minimum(x[:, 2], x[:, 3])
+
+
 def saturating(dose):
     return 3 * dose / (30 + dose)
 
@@ -193,6 +197,8 @@ SCENARIOS = {
     "Strong confounding": Scenario(5_000, confounding=0.85),
     "Stepwise, 500 rows": Scenario(500, trend=stepwise),
     "Stepwise, 20,000 rows": Scenario(20_000, trend=stepwise),
+    "Patchy tree, root": Scenario(8_000, lambda d: np.sqrt(d) / 4, patchy, confounding=0.6),
+    "Patchy tree, no effect": Scenario(2_000, np.zeros_like, patchy),
     "Tangled features, bell-shaped dose": Scenario(5_000, trend=tangled, doses=bell),
     "40 weak confounders": Scenario(2_000, lambda d: d / 50, diffuse, columns=40),
     "S-shaped": Scenario(5_000, s_shaped),
@@ -216,7 +222,7 @@ SCENARIOS = {
 
 # No setting of the method was chosen on these.
 HELD_BACK = {
-    "Patchy tree, root": Scenario(8_000, lambda d: np.sqrt(d) / 4, patchy, confounding=0.6),
+    "Wedge, exponential": Scenario(3_000, lambda d: 2 - 2 * np.exp(-d / 25), wedge),
     "Ripples, tanh": Scenario(1_500, lambda d: 2 * np.tanh(d / 40), ripples),
     "Rise and slow fall": Scenario(4_000, lambda d: d / 7 * np.exp(-d / 35), tangled),
     "Three levels, varying size": Scenario(
@@ -226,6 +232,6 @@ HELD_BACK = {
     "Wave, curved size": Scenario(
         30_000, lambda d: d / 50 + 0.4 * np.sin(d / 10), size=lambda x: 3 * x[:, 0] * x[:, 1] + 0.3
     ),
-    "No effect": Scenario(2_000, np.zeros_like, patchy),
+    "No effect, ripples": Scenario(1_000, np.zeros_like, ripples, five_levels),
     "Prices, straight demand": priced(600, 30, lambda ratio: 2.2 - 1.2 * ratio),
 }

@@ -11,6 +11,7 @@ from causal_engine.curves.least_squares import Fit, Weighting, fit_stepwise
 from causal_engine.curves.proposals import (
     PRODUCT,
     Terms,
+    branches,
     joined,
     priced,
     propose,
@@ -57,12 +58,14 @@ def explain(target: Floats, rows: Rows, layout: Layout, seed: int) -> Explained:
     fixed = np.vstack([np.ones(len(rows)), layout.straight])
     kept = priced(fixed[:0], 0.0)
     fit = fit_stepwise(target, fixed, kept, np.arange(0), weighting)
-    for _ in range(effort.rounds):
+    for turn in range(effort.rounds):
         pool = joined(
             kept,
             propose(layout.dictionary, fit.residual, kept.values, effort.proposals),
             priced(bent(_fitted(target, fit)), PRODUCT),
         )
+        if turn == 1:
+            pool = joined(pool, branches(layout.dictionary, target, kept))
         dearer = Terms(pool.values, pool.price * design_effect(fit.residual, rows.units))
         fit = fit_stepwise(target, fixed, dearer, np.arange(len(kept)), weighting)
         kept = pool.take(fit.chosen)

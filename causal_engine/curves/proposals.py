@@ -10,6 +10,7 @@ rows between the edge and the true cut would stay confounded however many rows t
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.tree import DecisionTreeRegressor
 
 from causal_engine.arrays import Bools, Floats, Ints
 
@@ -20,6 +21,7 @@ BEND, PRODUCT, STEP = 3.0, 7.0, 10.0
 _FEWEST_ROWS = 5  # on either side of a cut
 _STRETCHES = 3  # each feature offers its best cut in each of this many stretches
 _SKEWED = 1.0
+_LEAVES = 14
 _FEWEST_FOR_CORNERS = 1_000
 
 
@@ -124,6 +126,21 @@ def propose(dictionary: Dictionary, residual: Floats, parents: Floats, most: int
         priced(factors[first] * factors[second], PRODUCT),
         priced(within, STEP + 4),
     )
+
+
+def branches(dictionary: Dictionary, target: Floats, found: Terms) -> Terms:
+    """The nodes of a regression tree on `target`, if steps are among the terms found.
+
+    Rules within rules are hard to build up from single steps, each of which fits them poorly.
+    """
+    if not np.any(found.price >= STEP):
+        return found.take(slice(0))
+    columns = dictionary.plain.T
+    tree = DecisionTreeRegressor(
+        max_leaf_nodes=_LEAVES, min_samples_leaf=_FEWEST_ROWS, random_state=0
+    )
+    paths = tree.fit(columns, standardised(target)).decision_path(columns)
+    return priced(paths.T.toarray()[1:].astype(np.float64), STEP + 2)
 
 
 def _largest(scores: Floats, most: int) -> Ints:

@@ -17,6 +17,7 @@ from causal_engine.curves.proposals import (
     BEND,
     PRODUCT,
     Terms,
+    branches,
     joined,
     priced,
     propose,
@@ -63,8 +64,13 @@ def _capped(problem: Problem, surface: Surface) -> Surface:
 
 
 def _search(problem: Problem, surface: Surface) -> Surface:
-    for _ in range(effort_for(len(problem.rows)).rounds):
-        surface = step(problem, surface, *_proposals(problem, surface))
+    for turn in range(effort_for(len(problem.rows)).rounds):
+        terms, modifiers = _proposals(problem, surface)
+        if turn == 1:
+            residual = surface.working(problem.rows.y)[0]
+            target = surface.score + residual - surface.curve @ problem.basis
+            terms = joined(terms, branches(problem.layout.dictionary, target, surface.terms))
+        surface = step(problem, surface, terms, modifiers)
         if surface.gain < SETTLED:
             break
     return surface

@@ -119,6 +119,17 @@ def test_features_that_matter_only_together_are_adjusted_for():
     assert worst_error(fit(data), saturating, doses=(30, 60, 90)) < 0.06
 
 
+def test_rules_within_rules_are_adjusted_for_in_few_rows():
+    def rules(x):
+        inner = np.where(x[:, 0] > 0.3, 2.0, np.where(x[:, 1] > 0.5, 1.0, -0.5))
+        return np.where(x[:, 2] > 0.5, inner, np.where(x[:, 3] > 0.7, x[:, 4], x[:, 1] > 0.25))
+
+    samples = map(Scenario(500, np.zeros_like, rules), range(12))
+    error, coverage = np.mean([accuracy.engine_error(sample) for sample in samples], axis=0)
+    assert error < 0.2
+    assert coverage > 0.85
+
+
 def test_with_a_few_levels_the_effects_are_those_of_a_regression_on_dummies():
     data = history(3_000, np.zeros_like, noise=0.2)
     data["dose"] = data["dose"] // 25 * 25
