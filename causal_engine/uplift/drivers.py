@@ -50,7 +50,8 @@ def _pattern(trait: Trait | None, x: Floats, change: Floats) -> str:
         means = groups.sum() / (groups.size() + 5)  # a rare category must show more to be named
         if len(means) < 2:
             return mixed
-        highest, lowest = (trait.levels[int(code)] for code in (means.idxmax(), means.idxmin()))
+        codes = means.sort_values(kind="stable").index.to_numpy(dtype=np.intp)
+        lowest, highest = trait.levels[codes[0]], trait.levels[codes[-1]]
         return f"Uplift is highest for '{highest}' and lowest for '{lowest}'."
     moves = np.nan_to_num(np.sign(values - np.roll(values, 1))) * change
     agreement = moves.sum() / np.abs(change).sum()
