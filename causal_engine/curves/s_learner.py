@@ -45,12 +45,15 @@ def s_curve(rows: Rows, summary: Summary, shape: str, base: Any, seed: int) -> t
     learnt, r2 = _learn(rows, summary, base, seed)
     shapes = families(summary)
     usual = "michaelis_menten" if shape == AUTO and rows.dose.min() >= 0 else shape
+    # Whether a shape fits is judged on the data: a learner's own wiggles would condemn any shape.
+    orthogonal = shape_curve(summary, shapes, usual)
+    if shape == AUTO and orthogonal.miss:
+        usual, orthogonal = AUTO, shape_curve(summary, shapes, AUTO)
     shaped = shape_curve(learnt, shapes, usual)
-    if shape == AUTO and shaped.miss:
-        shaped = shape_curve(learnt, shapes, AUTO)
-    orthogonal = shape_curve(summary, shapes, shaped.formula.shape if shaped.formula else AUTO)
     covariance = reaching(orthogonal.covariance, orthogonal.values - shaped.values, summary)
-    return replace(shaped, covariance=covariance, rival=orthogonal.formula), r2
+    rival = None if usual == AUTO else orthogonal.formula
+    verdict = replace(shaped, miss=orthogonal.miss, better=orthogonal.better)
+    return replace(verdict, covariance=covariance, rival=rival), r2
 
 
 def _learn(rows: Rows, summary: Summary, base: Any, seed: int) -> tuple[Summary, float]:

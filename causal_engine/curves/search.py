@@ -66,7 +66,8 @@ def _capped(problem: Problem, surface: Surface) -> Surface:
 def _search(problem: Problem, surface: Surface) -> Surface:
     for turn in range(effort_for(len(problem.rows)).rounds):
         terms, modifiers = _proposals(problem, surface)
-        if turn == 1:
+        # Under other links a few rows' working residuals are huge, and a tree would chase them.
+        if turn == 1 and surface.link is IDENTITY:
             residual = surface.working(problem.rows.y)[0]
             target = surface.score + residual - surface.curve @ problem.basis
             terms = joined(terms, branches(problem.layout.dictionary, target, surface.terms))
