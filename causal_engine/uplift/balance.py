@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from causal_engine.arrays import Floats
 from causal_engine.learning.design import Design
@@ -19,6 +20,8 @@ def balance_table(evidence: Evidence, design: Design) -> pd.DataFrame:
     """
     study, overlap, lines = evidence.study, evidence.overlap, []
     columns = design.unscaled(study.x)
+    # So many standard errors that a random split shows one such gap in a hundred tables.
+    bar = -float(ndtri(0.005 / max(columns.shape[1] * (len(study.arms) - 1), 1)))
     for arm, name in enumerate(study.arms[1:], start=1):
         sides = [np.flatnonzero(study.arm == k) for k in (arm, 0)]
         comparable = overlap.comparable(arm)
@@ -45,18 +48,22 @@ def balance_table(evidence: Evidence, design: Design) -> pd.DataFrame:
         lines += [(name, what, *values, np.nan, np.nan, note) for what, values, note in summaries]
         for j in np.flatnonzero(np.isnan(design.floor)):
             label = _label(study.features, design.source[j], design.level[j])
-            lines.append((name, label, *_compare([columns[side, j] for side in sides], weights)))
+            lines.append(
+                (name, label, *_compare([columns[side, j] for side in sides], weights, bar))
+            )
     return pd.DataFrame(lines, columns=_COLUMNS)
 
 
-def _compare(sides: list[Floats], weights: list[Floats]) -> tuple[float, float, float, float, str]:
+def _compare(
+    sides: list[Floats], weights: list[Floats], bar: float
+) -> tuple[float, float, float, float, str]:
     kept = [(v[~np.isnan(v)], w[~np.isnan(v)]) for v, w in zip(sides, weights, strict=True)]
     if not all(w.any() for _, w in kept):
         return np.nan, np.nan, np.nan, np.nan, "Blank throughout one side."
     plain, weighted = [v.mean() for v, _ in kept], [v @ w / w.sum() for v, w in kept]
     spread = float(np.sqrt(np.mean([v.var() for v, _ in kept]))) or 1.0
     before, after = ((one - zero) / spread for one, zero in (plain, weighted))
-    chance = 2 * np.sqrt(sum(w @ w / w.sum() ** 2 for _, w in kept))
+    chance = bar * np.sqrt(sum(w @ w / w.sum() ** 2 for _, w in kept))
     if abs(after) > max(_ALIKE, chance):
         note = "Still differs after weighting, so the result leans on the outcome model."
     else:

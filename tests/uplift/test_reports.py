@@ -55,6 +55,10 @@ def test_noise_has_no_segments(noise):
     assert sum(model.segments().segment.tolist() == ["Everyone"] for model in noise) >= 16
 
 
+def test_chance_gaps_in_a_random_split_are_not_called_imbalance(noise):
+    assert sum((model.balance().note[3:] == "Alike.").all() for model in noise) >= 19
+
+
 def test_to_lower_the_outcome_those_who_fall_most_come_first():
     model = fit(trial(1_200, lambda d: -two_groups(d)), goal="lower", randomised=True)
     assert model.effects().effect[1] < -1.5
