@@ -18,6 +18,7 @@ from causal_engine.curves.proposals import (
     standardised,
 )
 from causal_engine.curves.rows import Layout, Rows
+from causal_engine.curves.slants import slants
 from causal_engine.inference import design_effect
 from causal_engine.learning.boosting import Trees, bin_features, boost
 from causal_engine.learning.folds import deal_folds
@@ -66,6 +67,8 @@ def explain(target: Floats, rows: Rows, layout: Layout, seed: int) -> Explained:
         )
         if turn == 1:
             pool = joined(pool, branches(layout.dictionary, target, kept))
+        if turn <= 1:
+            pool = joined(pool, slants(layout.dictionary, target, kept.values))
         dearer = Terms(pool.values, pool.price * design_effect(fit.residual, rows.units))
         fit = fit_stepwise(target, fixed, dearer, np.arange(len(kept)), weighting)
         kept = pool.take(fit.chosen)

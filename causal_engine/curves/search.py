@@ -23,6 +23,7 @@ from causal_engine.curves.proposals import (
     propose,
     standardised,
 )
+from causal_engine.curves.slants import slants
 from causal_engine.curves.surface import Problem, Surface, response_of, step
 from causal_engine.inference import design_effect
 
@@ -67,10 +68,13 @@ def _search(problem: Problem, surface: Surface) -> Surface:
     for turn in range(effort_for(len(problem.rows)).rounds):
         terms, modifiers = _proposals(problem, surface)
         # Under other links a few rows' working residuals are huge, and a tree would chase them.
-        if turn == 1 and surface.link is IDENTITY:
+        if turn <= 1 and surface.link is IDENTITY:
             residual = surface.working(problem.rows.y)[0]
             target = surface.score + residual - surface.curve @ problem.basis
-            terms = joined(terms, branches(problem.layout.dictionary, target, surface.terms))
+            dictionary = problem.layout.dictionary
+            terms = joined(terms, slants(dictionary, target, surface.terms.values))
+            if turn == 1:
+                terms = joined(terms, branches(dictionary, target, surface.terms))
         surface = step(problem, surface, terms, modifiers)
         if surface.gain < SETTLED:
             break

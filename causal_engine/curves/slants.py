@@ -1,0 +1,58 @@
+"""A step along a weighted sum of features, as a score with a cut-off makes.
+
+Steps in single features can only trace such a border as a staircase, and the rows in its corners
+stay confounded.
+"""
+
+import numpy as np
+
+from causal_engine.arrays import Floats
+from causal_engine.curves.least_squares import solve
+from causal_engine.curves.proposals import STEP, Dictionary, Terms, priced, standardised
+
+_FEWEST_ROWS = 800
+_MOST_FEATURES = 6
+_STARTS = np.linspace(-1.2, 1.2, 7)  # where the border may lie, in standard deviations of the sum
+_FIRST_STEEPNESS = 2.5
+_ROUNDS, _TRIAL_ROUNDS = 25, 3
+
+
+def slants(dictionary: Dictionary, target: Floats, known: Floats) -> Terms:
+    """The smooth step that best explains what lines and `known` terms leave, and its sharp twin."""
+    none = priced(dictionary.plain[:0], STEP)
+    if len(target) < _FEWEST_ROWS or len(dictionary.ordered) < 2:
+        return none
+    columns = standardised(dictionary.ordered)
+    slopes = solve(columns @ columns.T, columns @ target)
+    chosen = np.argsort(-np.abs(slopes), kind="stable")[:_MOST_FEATURES]
+    inputs = np.vstack([np.ones(len(target)), columns[chosen]])
+    held = np.vstack([inputs, known])
+    inverse = solve(held @ held.T, np.eye(len(held)))
+
+    def beyond(terms: Floats) -> Floats:
+        return terms - (terms @ held.T @ inverse) @ held
+
+    residual = beyond(target)
+
+    def gains(weights: Floats) -> Floats:
+        new = beyond(np.tanh(weights @ inputs))
+        return np.asarray((new @ residual) ** 2 / (np.vecdot(new, new) + 1e-9))
+
+    direction = slopes[chosen] / ((slopes[chosen] @ inputs[1:]).std() + 1e-300)
+    starts = _FIRST_STEEPNESS * np.column_stack([_STARTS, np.tile(direction, (len(_STARTS), 1))])
+    weights, price = starts[gains(starts).argmax()], STEP + 3 * len(inputs)
+    noise = residual @ residual / len(target)
+    for turn in range(_ROUNDS):
+        step = np.tanh(weights @ inputs)
+        moves = beyond(np.vstack([step, (1 - step * step) * inputs]))
+        size = moves[0] @ residual / (moves[0] @ moves[0] + 1e-9)
+        change = solve(moves @ moves.T, moves @ residual)[1:] / (size or 1.0)
+        trials = weights + np.array([0, 0.1, 0.4, 1, 2])[:, None] * change
+        found = gains(trials)
+        weights = trials[found.argmax()]
+        if turn >= _TRIAL_ROUNDS - 1 and found.max() < price * noise:
+            return none
+        if found.max() - found[0] < 0.2 * noise:
+            break
+    index = weights @ inputs
+    return priced(np.stack([np.tanh(index), index > 0]), price)
