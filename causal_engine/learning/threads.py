@@ -38,10 +38,10 @@ def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterat
     if threads == 1 or len(tasks) <= 1:
         yield from map(work, tasks)
         return
-    workers = min(threads, len(tasks))
-    with ThreadPoolExecutor(
-        workers, initializer=_share.set, initargs=(threads // workers,)
-    ) as pool:
+    # Three tasks on two cores end sooner side by side than with the third left to run alone.
+    workers = len(tasks) if len(tasks) < 2 * threads else threads
+    share = max(threads // workers, 1)
+    with ThreadPoolExecutor(workers, initializer=_share.set, initargs=(share,)) as pool:
         yield from pool.map(work, tasks)
 
 

@@ -26,6 +26,7 @@ class Sample:
     study: ArmStudy
     design: Design
     rows: Rows
+    binned: lgb.Dataset | None  # the features for trees, if any varies
     y: Floats  # the outcome above `floor`, divided by `scale`
     floor: float
     scale: float
@@ -41,11 +42,6 @@ class Sample:
     def featureless(self) -> bool:
         """Whether no feature varies."""
         return len(self.design.source) == 0
-
-    @cached_property
-    def binned(self) -> lgb.Dataset:
-        """The features, binned for trees."""
-        return bin_features(self.rows.x, self.study.features.categorical, bins=63)
 
     @cached_property
     def catalogue(self) -> Catalogue:
@@ -73,7 +69,7 @@ class Sample:
 
     def boost(self, rows: Ints, task: Regression, trees: Trees, seed: int) -> Boosted:
         """Trees for a regression on these rows."""
-        if self.featureless:
+        if self.binned is None:
             return Boosted(None, 0.0, 1.0)
         return boost(
             self.binned, rows, task.target, trees, weights=task.weights, units=task.units, seed=seed
@@ -93,7 +89,9 @@ def draw_sample(study: ArmStudy, seed: int) -> Sample:
     # Rounding makes the numbers that the learners see the same in every unit of the outcome.
     y = np.round((study.y - floor) / scale, 8)
     rows = Rows(study.x, design.matrix(study.x))
-    return Sample(study, design, rows, y, floor, scale, deal(study, pace.folds, seed), pace)
+    binned = bin_features(study.x, categorical, bins=63) if len(design.source) else None
+    folds = deal(study, pace.folds, seed)
+    return Sample(study, design, rows, binned, y, floor, scale, folds, pace)
 
 
 def deal(study: ArmStudy, count: int, seed: int) -> Folds:
