@@ -2,12 +2,11 @@
 
 import random
 import statistics
-import time
-from collections.abc import Callable
 from functools import partial
 
 import networkx as nx
 
+from benchmarks.measuring import timed
 from causal_engine.graphs import VIEWS, adjustment_sets, explain
 
 VARIABLES = 100
@@ -35,12 +34,6 @@ def back_doors(length: int) -> Arrows:
     return arrows
 
 
-def seconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
-
-
 def main() -> None:
     families = {f"{n} random arrows": [random_graph(n, s) for s in SEEDS] for n in (150, 200, 300)}
     families |= {f"back doors of {length} variables": [back_doors(length)] for length in (2, 7)}
@@ -54,7 +47,7 @@ def main() -> None:
         cells = [name, f"{min(map(len, sets)):,} to {max(map(len, sets)):,}"]
         cells.append(f"{sum(not found.complete for found in sets)} of {len(sets)}")
         for option in options:
-            times = [seconds(partial(explain, g, features=[], **ends, **option)) for g in graphs]
+            times = [timed(partial(explain, g, features=[], **ends, **option))[0] for g in graphs]
             cells.append(f"{statistics.median(times):.2f} / {max(times):.2f}")
         print("|", " | ".join(cells), "|")
 

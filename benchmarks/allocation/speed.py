@@ -1,22 +1,12 @@
 """The time of a plan, from its input table to its own table, beside general solvers."""
 
-import time
 import tracemalloc
 
 import numpy as np
 
 import causal_engine as ce
 from benchmarks.allocation.peers import make_case, make_offers, offers_bound, slsqp
-
-
-def timed(work, repeats):
-    """The least processor time of a few runs, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = work()
-        times.append(time.process_time() - start)
-    return min(times), result
+from benchmarks.measuring import timed
 
 
 def by_item(kind, seed):

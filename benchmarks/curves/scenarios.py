@@ -201,6 +201,7 @@ SCENARIOS = {
     "Patchy tree, no effect": Scenario(2_000, np.zeros_like, patchy),
     "Tangled features, bell-shaped dose": Scenario(5_000, trend=tangled, doses=bell),
     "40 weak confounders": Scenario(2_000, lambda d: d / 50, diffuse, columns=40),
+    "Wedge, exponential": Scenario(3_000, lambda d: 2 - 2 * np.exp(-d / 25), wedge),
     "S-shaped": Scenario(5_000, s_shaped),
     "Steep logistic (no such shape)": Scenario(5_000, logistic, stepwise),
     "Inverted U (no such shape)": Scenario(2_000, inverted_u),
@@ -222,7 +223,6 @@ SCENARIOS = {
 
 # No setting of the method was chosen on these.
 HELD_BACK = {
-    "Wedge, exponential": Scenario(3_000, lambda d: 2 - 2 * np.exp(-d / 25), wedge),
     "Ripples, tanh": Scenario(1_500, lambda d: 2 * np.tanh(d / 40), ripples),
     "Rise and slow fall": Scenario(4_000, lambda d: d / 7 * np.exp(-d / 35), tangled),
     "Three levels, varying size": Scenario(

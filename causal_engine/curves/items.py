@@ -4,12 +4,12 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed
 
 from causal_engine.curves.guards import ImbalanceError, Subject
 from causal_engine.curves.rows import Rows, rows_by_item
 from causal_engine.findings import Finding, InputError
-from causal_engine.learning.threads import in_parallel, thread_count
+from causal_engine.learning.threads import in_parallel, repeatable_algebra, thread_count
 from causal_engine.progress import Progress
 from causal_engine.study import DoseStudy
 
@@ -62,16 +62,20 @@ def _spread(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[R
     """Yield `work(task)` in order, on as many cores as will help.
 
     Small items spend their time in the interpreter, where threads would only queue. Processes take
-    seconds to start, so they are kept for long jobs.
+    seconds to start, so they are kept for long jobs, and `joblib.parallel_config` can forbid them.
     """
     if sum(len(rows) for rows, _ in tasks) >= _ROWS_FOR_THREADS * len(tasks):
         return in_parallel(work, tasks)
     if len(tasks) < _ITEMS_FOR_PROCESSES or thread_count() == 1:
         return map(work, tasks)
-    with parallel_config("loky", inner_max_num_threads=1):
-        processes = Parallel(min(thread_count(), len(tasks) // 100 + 2), return_as="generator")
-        outcomes: Iterator[Result] = processes(delayed(work)(task) for task in tasks)
+    processes = Parallel(min(thread_count(), len(tasks) // 100 + 2), return_as="generator")
+    outcomes: Iterator[Result] = processes(delayed(_repeatably)(work, task) for task in tasks)
     return outcomes
+
+
+def _repeatably(work: Callable[[Task], Result], task: Task) -> Result:
+    with repeatable_algebra():
+        return work(task)
 
 
 def as_warnings(refused: Mapping[Hashable, Finding]) -> Sequence[Finding]:

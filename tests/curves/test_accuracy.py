@@ -175,3 +175,10 @@ def test_three_products_get_their_alphas_and_nearly_the_best_plan(method, alphas
     curves = three_products.fit(three_products.simulate(0), method)
     np.testing.assert_allclose(curves.parameters()["alpha"], [2, 0.5, 4], rtol=alphas)
     assert three_products.orders_lost(curves) < lost
+
+
+def test_a_cut_off_on_a_score_does_not_stay_confounded():
+    scored = Scenario(4_000, trend=lambda x: 1.5 * (2 * x[:, 1] - x[:, 2] + x[:, 3] > 1.2))
+    error, coverage = np.mean([accuracy.engine_error(scored(seed)) for seed in range(4)], axis=0)
+    assert error < 0.12
+    assert coverage > 0.8

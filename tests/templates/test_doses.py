@@ -132,9 +132,9 @@ def test_orange_juice_has_the_reference_elasticities(public_data, tmp_path):
     values = {"outcome": "sales", "dose": "price", "by": "brand", "features": "feat"}
     book = run_file(tmp_path, "pricing", public_data / "oj.csv", unit_cost="1.00", **values)
     prices = table(book["Prices"], "Product")
-    # The references are another estimator's intervals: ours must hold their centres, and be near.
-    poisson = np.mean([[-2.79, -2.90, -2.71], [-2.55, -2.65, -2.52]], axis=0)
-    assert prices["Elasticity, all prices"].tolist() == pytest.approx(poisson, abs=0.2)
+    low, high = np.array([[-2.79, -2.90, -2.71], [-2.55, -2.65, -2.52]])
+    assert prices["Elasticity, all prices"].between(low, high).all()
+    poisson = (low + high) / 2
     assert ((prices["95% range from"] < poisson) & (poisson < prices["95% range to"])).all()
     assert (prices["Best price"] > 1).all()
     assert (prices["Expected change in volume"] >= prices["Break-even change in volume"]).all()

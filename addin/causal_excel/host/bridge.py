@@ -2,6 +2,7 @@
 
 import atexit
 import sys
+from contextlib import AbstractContextManager
 from typing import Any
 
 from causal_engine.findings import InputError
@@ -20,6 +21,14 @@ def load_xlwings() -> Any:
         if name in sys.modules:
             atexit.unregister(sys.modules[name].cleanup)
     return xlwings
+
+
+def in_this_process() -> AbstractContextManager[object]:
+    """Keep a job off further processes, whose results come pickled and which Cancel would miss."""
+    from joblib import parallel_config
+
+    confined: AbstractContextManager[object] = parallel_config("sequential")
+    return confined
 
 
 def attach(request: Request) -> Any:

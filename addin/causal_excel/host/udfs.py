@@ -7,7 +7,7 @@ from typing import Any
 import causal_excel
 from causal_excel.cells import Origin, to_grid
 from causal_excel.declarations import ERROR_MARKER, FUNCTIONS, Function
-from causal_excel.host.bridge import load_xlwings
+from causal_excel.host.bridge import in_this_process, load_xlwings
 from causal_excel.host.dates import date_columns
 from causal_excel.host.log import explain
 
@@ -23,7 +23,8 @@ def answer(function: Function, *values: Any) -> Rows:
             for argument, place in zip(function.arguments, places, strict=True)
             if place
         }
-        rows = causal_excel.call(function.name, *arguments, origins=origins)
+        with in_this_process():
+            rows = causal_excel.call(function.name, *arguments, origins=origins)
     except Exception as error:
         # Left to xlwings, the traceback would become the text of the cell.
         return [[ERROR_MARKER, explain(error, function.name)[:255]]]

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from causal_excel.host.bridge import in_this_process
 from causal_excel.host.jobfiles import JobFiles, Status, remove_abandoned
 from causal_excel.host.log import explain
 
@@ -58,7 +59,8 @@ class Job:
         except FileNotFoundError:
             raise CancelledError from None
         self._files.folder.mkdir(exist_ok=True)
-        return perform(request, self._files.folder, self._progress)
+        with in_this_process():
+            return perform(request, self._files.folder, self._progress)
 
     def _progress(self, stage: str, done: float) -> None:
         if self._withdrawn.is_set():
