@@ -30,7 +30,7 @@ def slants(dictionary: Dictionary, target: Floats, known: Floats) -> Terms:
     inverse = solve(held @ held.T, np.eye(len(held)))
 
     def beyond(terms: Floats) -> Floats:
-        return terms - (terms @ held.T @ inverse) @ held
+        return np.asarray(terms - (terms @ held.T @ inverse) @ held)
 
     residual = beyond(target)
 

@@ -1,4 +1,4 @@
-"""Ordinary tables of discounts, prices and limits that lead to a wrong plan, through every way in."""
+"""Ordinary discounts, prices and limits that lead to a wrong plan, through every way in."""
 
 import numpy as np
 import pandas as pd
