@@ -10,6 +10,7 @@ from causal_engine.curves.proposals import Terms
 from causal_engine.learning.stepwise import sweep
 
 _SWEEPS = 12  # over several overlapping sets of groups
+_TIE = 1e-4  # in units of the noise's variance
 _REDUNDANT = 1e-7  # a term with less than this share of itself left adds nothing
 _ROWS_A_TERM = 4
 
@@ -129,10 +130,10 @@ def _search(
         worth = across * across / np.where(inside, -diagonal, np.maximum(diagonal, least))
         worth -= price * noise
         losing = worth * inside
-        term = int(losing.argmin())
-        if losing[term] >= 0:
+        term = _first_best(-losing, noise)
+        if losing[term] >= -_TIE * noise:
             earning = worth * (diagonal > least)
-            term = int(earning.argmax())
+            term = _first_best(earning, noise)
             # The margin keeps a term on the edge from going in and out for ever.
             if earning[term] <= 0.5 * noise or count >= most:
                 break
@@ -140,3 +141,8 @@ def _search(
     chosen = np.flatnonzero(inside)
     chosen = chosen[np.argsort(across[chosen] ** 2 / diagonal[chosen], kind="stable")]
     return chosen, across[chosen], float(start - gram[-1, -1])
+
+
+def _first_best(worth: Floats, noise: float) -> int:
+    """A step and its complement are worth the same, and rounding must not choose between them."""
+    return int(np.argmax(worth >= worth.max() - _TIE * noise))

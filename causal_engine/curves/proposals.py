@@ -139,12 +139,14 @@ def branches(dictionary: Dictionary, target: Floats, found: Terms) -> Terms:
     tree = DecisionTreeRegressor(
         max_leaf_nodes=_LEAVES, min_samples_leaf=_FEWEST_ROWS, random_state=0
     )
-    paths = tree.fit(columns, standardised(target)).decision_path(columns)
+    paths = tree.fit(columns, standardised(target).round(6)).decision_path(columns)
     return priced(paths.T.toarray()[1:].astype(np.float64), STEP + 2)
 
 
 def _largest(scores: Floats, most: int) -> Ints:
-    best = (-scores).argsort(kind="stable")[:most]
+    # In single precision twins tie exactly, so their order does not depend on rounding.
+    shares = (scores / (scores.max(initial=0.0) + 1e-300)).astype(np.float32)
+    best = (-shares).argsort(kind="stable")[:most]
     return best[scores[best] > 0]
 
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import causal_engine as ce
+from benchmarks.curves.scenarios import Scenario, stepwise
 from causal_engine.curves import SHAPE_CHOICES
 from tests.curves.helpers import fit, history
 
@@ -122,3 +123,14 @@ def test_awkward_data_gets_a_finite_curve_or_a_short_refusal(
         assert (points["low"] <= points["effect"]).all()
         assert (points["effect"] <= points["high"]).all()
     assert all(len(str(finding)) <= 255 for finding in findings)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rounding_does_not_choose_between_steps_that_fit_alike(seed):
+    sample = Scenario(500, trend=stepwise)(seed)
+    roles = {"outcome": "y", "dose": "dose", "features": sample.features}
+    effects = [
+        ce.fit_curves(sample.data.eval(f"y = y * {unit}"), **roles).points(5)["effect"] / unit
+        for unit in (1, 1 + 3e-13, 1.7)
+    ]
+    assert np.ptp(effects, axis=0).max() < 1e-6

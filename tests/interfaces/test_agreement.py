@@ -73,7 +73,7 @@ def test_hillstrom_gives_its_reference_effects_and_an_uplift_a_row(way, public_d
     for outcome, references in {"visit": (0.0766, 0.0452), "spend": (0.770, 0.424)}.items():
         effects = way("effect", tmp_path, **study, outcome=outcome).table
         assert effects.arm.tolist() == ["Mens E-Mail", "Womens E-Mail"]
-        assert ((effects.effect - references).abs() < effects.se).all()
+        assert ((effects.effect - list(references)).abs() < effects.se).all()
     uplift = way("uplift", tmp_path, **study, outcome="spend").table
     assert (
         uplift[["uplift:Mens E-Mail", "uplift:Womens E-Mail"]].notna().sum().tolist() == [64000] * 2

@@ -34,7 +34,7 @@ def book(tmp_path):
 def test_a_workbook_in_gives_a_workbook_out(book, tmp_path):
     out = tmp_path / "uplift.xlsx"
     assert run("uplift", book, *STUDY, "--keep", "a", "--out", out).exit_code == 0
-    table = pd.read_excel(out)
+    table = pd.read_excel(out, engine="openpyxl")
     assert list(table.columns[:4]) == ["uplift:1", "low:1", "high:1", "note"]
     assert table.a.tolist() == pytest.approx(trial(300).a.tolist())
 
