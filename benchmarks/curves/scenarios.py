@@ -205,6 +205,7 @@ SCENARIOS = {
     "S-shaped": Scenario(5_000, s_shaped),
     "Steep logistic (no such shape)": Scenario(5_000, logistic, stepwise),
     "Inverted U (no such shape)": Scenario(2_000, inverted_u),
+    "Rise and slow fall": Scenario(4_000, lambda d: d / 7 * np.exp(-d / 35), tangled),
     "Capped line (no such shape)": Scenario(10_000, capped),
     "Leap at a threshold (no such shape)": Scenario(5_000, lambda d: d / 100 + 1.0 * (d > 40)),
     "Five levels": Scenario(3_000, doses=five_levels),
@@ -224,7 +225,8 @@ SCENARIOS = {
 # No setting of the method was chosen on these.
 HELD_BACK = {
     "Ripples, tanh": Scenario(1_500, lambda d: 2 * np.tanh(d / 40), ripples),
-    "Rise and slow fall": Scenario(4_000, lambda d: d / 7 * np.exp(-d / 35), tangled),
+    "Late start, patchy": Scenario(2_500, lambda d: np.sqrt(np.maximum(d - 30, 0)) / 4, patchy),
+    "Falling, 20 features": Scenario(800, lambda d: 3 / (1 + d / 20), diffuse, bell, columns=20),
     "Three levels, varying size": Scenario(
         1_000, s_shaped, stepwise, lambda s: 40 * np.floor(3 * ndtr(s)), size=smooth_size
     ),
