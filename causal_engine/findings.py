@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
@@ -31,6 +32,16 @@ class InputError(ValueError):
     def __init__(self, message: str, remedy: str = "", column: str = "") -> None:
         self.finding = Finding("error", column, message, remedy)
         super().__init__(str(self.finding))
+
+
+def written(value: float, digits: int = 9) -> str:
+    """A number as a sheet would show it, to so many significant digits.
+
+    >>> written(1234567.0), written(12468.0, 3), written(0.1 + 0.2), written(0.00004)
+    ('1,234,567', '12,500', '0.3', '0.00004')
+    """
+    rounded = f"{value + 0.0:.{digits}g}"
+    return f"{Decimal(rounded):,f}" if 1e-9 <= abs(value) < 1e15 else rounded
 
 
 def listing(values: Iterable[object], most: int = 5) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Floats
-from causal_engine.findings import Finding, InputError
+from causal_engine.findings import Finding, InputError, written
 from causal_engine.response.keyed import figure
 
 PROMISED_GAP = 1e-3  # a plan proven no closer than this says so
@@ -104,4 +104,4 @@ def money(amount: float) -> str:
     """
     if 1 <= abs(amount) < 1e15:
         return f"{amount:,.2f}".rstrip("0").rstrip(".")
-    return f"{amount:.4g}"
+    return written(amount, 4)

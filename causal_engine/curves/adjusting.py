@@ -20,10 +20,10 @@ from causal_engine.curves.sandwich import clusterings_of
 from causal_engine.curves.search import fit_surface
 from causal_engine.curves.summary import Summary, summarise
 from causal_engine.curves.surface import Problem, Surface, pose
-from causal_engine.findings import Finding
+from causal_engine.findings import Finding, written
 from causal_engine.tables.places import brief
 
-_SLIGHT_MOVE = 0.02
+_SLIGHT_MOVE, _LARGE_MOVE = 0.02, 0.2  # as shares of the slope
 
 
 @dataclass(frozen=True)
@@ -87,11 +87,12 @@ def name_mover(block: Block, subject: Subject) -> tuple[Finding, ...]:
         return ()
     feature, without, given = mover
     message = (
-        f"'{brief(feature)}' moves the result most: the slope is {without:.3g} without it and "
-        f"{given:.3g} with it."
+        f"'{brief(feature)}' moves the result most: the slope is {written(without, 3)} "
+        f"without it and {written(given, 3)} with it."
     )
     remedy = f"Keep it only if it was settled before '{brief(subject.dose)}' was."
-    return (subject.finding("note", message, remedy, feature),)
+    large = abs(without - given) > _LARGE_MOVE * abs(given)
+    return (subject.finding("warning" if large else "note", message, remedy, feature),)
 
 
 def adjust(rows: Rows, subject: Subject, rules: Rules, explain_mover: bool) -> Adjusted:

@@ -23,7 +23,7 @@ from causal_engine.curves.result import Curves
 from causal_engine.curves.rows import Rows, blocks
 from causal_engine.curves.s_learner import require_regressor, s_curve
 from causal_engine.curves.shaping import AUTO, Shaped, shape_curve
-from causal_engine.findings import Finding, InputError
+from causal_engine.findings import Finding, InputError, written
 from causal_engine.learning.folds import checked_seed
 from causal_engine.learning.threads import repeatable_algebra
 from causal_engine.options import choose, number
@@ -167,7 +167,7 @@ def _link(name: str, shape: str, study: DoseStudy) -> Link | None:
         allowed = "never negative" if link is LOG else "from 0 to 1"
         raise InputError(
             f"The {name} link needs an outcome that is {allowed}, and '{brief(study.outcome)}' "
-            f"runs from {least:g} to {most:g}.",
+            f"runs from {written(least)} to {written(most)}.",
             "Set link=auto.",
             study.outcome,
         )
@@ -191,7 +191,7 @@ def _require_shape_fits_doses(rows: Rows, subject: Subject, shape: str) -> None:
     if shape not in (AUTO, SPLINE, "linear") and rows.dose.min() < 0:
         raise subject.refusal(
             f"The shape {shape} starts at zero, and '{brief(subject.dose)}' goes down to "
-            f"{rows.dose.min():g}.",
+            f"{written(rows.dose.min())}.",
             "Set shape=auto.",
         )
 

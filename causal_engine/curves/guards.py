@@ -10,7 +10,7 @@ from causal_engine.curves.least_squares import Weighting, solve
 from causal_engine.curves.nuisance import Explained
 from causal_engine.curves.proposals import learn_dictionary, propose, standardised
 from causal_engine.curves.rows import Layout, Rows
-from causal_engine.findings import Finding, InputError, Severity
+from causal_engine.findings import Finding, InputError, Severity, written
 from causal_engine.inference import design_effect
 from causal_engine.tables.places import brief
 
@@ -51,7 +51,8 @@ def require_variety(rows: Rows, subject: Subject, fewest: int) -> None:
     dose = brief(subject.dose)
     if np.ptp(rows.dose) <= 1e-9 * abs(rows.dose[0]):
         raise subject.refusal(
-            f"'{dose}' is always {rows.dose[0]:g}, so what another amount would do is unknown.",
+            f"'{dose}' is always {written(rows.dose[0])}, "
+            "so what another amount would do is unknown.",
             _TEST_IT,
         )
     if len(rows) < fewest:
@@ -61,10 +62,11 @@ def require_variety(rows: Rows, subject: Subject, fewest: int) -> None:
         )
     usual = np.median(rows.dose)
     if (changes := np.count_nonzero(rows.dose != usual)) < min(_FEWEST_CHANGES, len(rows) // 2):
-        raise subject.refusal(f"'{dose}' is {usual:g} in all rows but {changes}.", _TEST_IT)
+        raise subject.refusal(f"'{dose}' is {written(usual)} in all rows but {changes}.", _TEST_IT)
     if np.ptp(rows.y) == 0:
         raise subject.refusal(
-            f"'{brief(subject.outcome)}' is always {rows.y[0]:g}, so no effect can be measured.",
+            f"'{brief(subject.outcome)}' is always {written(rows.y[0])}, "
+            "so no effect can be measured.",
             "Check that it was recorded.",
         )
 

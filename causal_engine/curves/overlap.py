@@ -6,7 +6,7 @@ from causal_engine.arrays import Bools
 from causal_engine.curves.guards import FEWEST_ROWS, Subject, foreteller
 from causal_engine.curves.nuisance import explain
 from causal_engine.curves.rows import Rows, blocks, lay_out
-from causal_engine.findings import Finding
+from causal_engine.findings import Finding, written
 from causal_engine.tables.places import brief
 
 _STRAY = 15.0  # times as far from the lowest dose as the next highest
@@ -24,8 +24,9 @@ def without_strays(rows: Rows, subject: Subject) -> tuple[Rows, tuple[Finding, .
         return rows, ()
     strays = rows.dose - least > top[leaps[0]]
     message = (
-        f"'{brief(subject.dose)}' is {rows.dose[strays].min():g} or more in {strays.sum():,} of "
-        f"the rows, and at most {rows.dose[~strays].max():g} elsewhere. Those rows are left out."
+        f"'{brief(subject.dose)}' is {written(rows.dose[strays].min())} or more in "
+        f"{strays.sum():,} of the rows, and at most {written(rows.dose[~strays].max())} elsewhere. "
+        "Those rows are left out."
     )
     return rows.take(~strays), (subject.finding("warning", message, "Check for typing errors."),)
 
@@ -47,8 +48,8 @@ def without_held(rows: Rows, subject: Subject, seed: int) -> tuple[Rows, tuple[F
     first = rows.take(parts[0])
     feature = foreteller(1.0 * held[parts[0]], first, lay_out(first))
     message = (
-        f"'{brief(subject.dose)}' is always {usual:g} in {held.mean():.0%} of the rows, which "
-        f"'{brief(feature or 'unit')}' marks out. The curve is for the other rows only."
+        f"'{brief(subject.dose)}' is always {written(usual)} in {held.mean():.0%} of the rows, "
+        f"which '{brief(feature or 'unit')}' marks out. The curve is for the other rows only."
     )
     return rows.take(~held), (subject.finding("warning", message, "Vary it there too.", feature),)
 

@@ -146,7 +146,7 @@ def branches(dictionary: Dictionary, target: Floats, found: Terms) -> Terms:
 def _largest(scores: Floats, most: int) -> Ints:
     # In single precision twins tie exactly, so their order does not depend on rounding.
     shares = (scores / (scores.max(initial=0.0) + 1e-300)).astype(np.float32)
-    best = (-shares).argsort(kind="stable")[:most]
+    best: Ints = (-shares).argsort(kind="stable")[:most]
     return best[scores[best] > 0]
 
 

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from causal_engine.arrays import Floats
 from causal_engine.curves.fitted import ItemCurve, tabulate
 from causal_engine.curves.parameters import parameter_table
-from causal_engine.findings import Finding, InputError
+from causal_engine.findings import Finding, InputError, written
 from causal_engine.response.base import ResponseCurves
 from causal_engine.study import DoseStudy
 
@@ -45,7 +45,7 @@ class Curves(ResponseCurves):
         self.baseline = self._outcome(self.reference[:, None])[:, 0]
         if not np.isfinite(self.baseline).all():
             raise InputError(
-                f"The curve has no value at the reference dose, {reference:g}.",
+                f"The curve has no value at the reference dose, {written(self.reference[0])}.",
                 "Choose a reference among the doses that were observed.",
                 study.treatment,
             )

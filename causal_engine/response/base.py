@@ -28,6 +28,7 @@ class ResponseCurves(ABC):
     baseline: Floats  # outcome = baseline + effect; NaN where unknown
     findings: tuple[Finding, ...]
     refused: Mapping[Hashable, Finding] = MappingProxyType({})  # items that got no curve, and why
+    estimated: bool = True  # False for typed-in curves, which are taken as exact
 
     @abstractmethod
     def effect(self, doses: Floats) -> Floats:

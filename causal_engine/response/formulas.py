@@ -14,6 +14,7 @@ from causal_engine.response.base import ResponseCurves
 from causal_engine.response.keyed import Keyed, name_some
 from causal_engine.response.points import left_out, refusals
 from causal_engine.response.shapes import SHAPES, SPLINE, evaluate, read_knots
+from causal_engine.tables.headers import has_column
 from causal_engine.tables.places import brief, name_cells
 from causal_engine.tables.values import errors, labels
 
@@ -40,6 +41,7 @@ class FormulaCurves(ResponseCurves):
     baseline: Floats
     findings: tuple[Finding, ...]
     refused: Mapping[Hashable, Finding] = field()
+    estimated: bool = field()
     shapes: Texts
     parameters: Floats  # alpha, lambda and hill, as three rows
     origin: Floats  # the formula's value at the dose that effects are measured from
@@ -109,6 +111,7 @@ def read_formulas(table: Keyed) -> FormulaCurves:
         baseline=table.figures("baseline")[kept],
         findings=left_out(table.names, ~kept),
         refused=refusals(table.names, ~kept),
+        estimated=has_column(table.frame, "alpha_low"),
         shapes=shapes[kept],
         parameters=parameters[:, kept],
         origin=np.zeros(kept.sum()),

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from causal_engine.arrays import Bools, Floats, Ints
-from causal_engine.findings import Finding, InputError
+from causal_engine.findings import Finding, InputError, written
 from causal_engine.response.base import ResponseCurves
 from causal_engine.response.keyed import Keyed, figures, name_some
 from causal_engine.tables.headers import fold
@@ -25,6 +25,7 @@ class PointCurves(ResponseCurves):
     baseline: Floats
     findings: tuple[Finding, ...]
     refused: Mapping[Hashable, Finding] = field()
+    estimated: bool = field()
     item: Ints
     dose: Floats
     effects: Floats
@@ -122,6 +123,7 @@ def read_points(table: Keyed) -> PointCurves:
         baseline=np.fmax.reduceat(outcome[rows] - height + shift, first),
         findings=left_out(table.names, listed == 0),
         refused=refusals(table.names, listed == 0),
+        estimated=bool(drawn) or not np.isnan(edges).all(),
         item=item,
         dose=dose,
         effects=height - shift,
@@ -162,7 +164,7 @@ def _distinct_rows(table: Keyed, dose: Floats, height: Floats) -> Ints:
         row = rows[clash][0]
         raise InputError(
             f"{name_some(table.names, np.bincount([table.codes[row]]))} has two different effects "
-            f"at the dose {dose[row]:g}.",
+            f"at the dose {written(dose[row])}.",
             "Keep one row for each dose, or fit curves to these rows first.",
         )
     return np.asarray(rows[~again])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 from scipy.special import nctdtr, ndtr, ndtri, stdtrit
 
-from causal_engine.findings import InputError
+from causal_engine.findings import InputError, written
 from causal_engine.limits import LIMITS
 from causal_engine.splits.settings import fraction, number
 
@@ -94,11 +94,11 @@ def _needed(test: _Test, wanted: float) -> list[_Row]:
     least = _first(lambda count: test.power(count) >= wanted, _MOST_CUSTOMERS)
     if least is None:
         raise InputError(
-            f"No test of any real size can find an effect of {test.effect:g}.",
+            f"No test of any real size can find an effect of {written(test.effect)}.",
             "Check that the effect is in the outcome's units.",
         )
     held, offered = (math.ceil(round(size, 6)) for size in test.groups(least))
-    chance = f"For a chance of {100 * wanted:g}% to find an effect of {test.effect:g}"
+    chance = f"For a chance of {100 * wanted:g}% to find an effect of {written(test.effect)}"
     return [
         (
             "customers needed",
@@ -160,7 +160,7 @@ def _read_test(
     spread = None if sd is None else number("sd", sd)
     if spread is not None and spread <= 0:
         raise InputError(
-            f"The sd is {spread:g}, but must be above 0.", "Use STDEV.S of past outcomes."
+            f"The sd is {written(spread)}, but must be above 0.", "Use STDEV.S of past outcomes."
         )
     usual = 0.0 if baseline is None else number("baseline", baseline)
     if spread is None and not 0 < usual < 1:
@@ -172,7 +172,7 @@ def _read_test(
     change = _change(effect, lift, usual)
     if spread is None and not 0 <= usual + change <= 1:
         raise InputError(
-            f"A rate of {usual:g} cannot change by {change:g}.",
+            f"A rate of {written(usual)} cannot change by {written(change)}.",
             "Write two points as 2% or 0.02; if the outcome is not yes/no, give its sd.",
         )
     offers = _count("arms", arms, LIMITS["arms"])
@@ -198,7 +198,7 @@ def _count(option: str, value: object, most: int) -> int:
     found = number(option, value)
     if not (found.is_integer() and 1 <= found <= most):
         raise InputError(
-            f"The number of {option} cannot be {found:g}.",
+            f"The number of {option} cannot be {written(found)}.",
             f"Give a whole number from 1 to {most:,}.",
         )
     return int(found)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Ints
-from causal_engine.findings import Finding, InputError, listing
+from causal_engine.findings import Finding, InputError, listing, written
 from causal_engine.limits import refuse_above_limit
 from causal_engine.options import number, spelling
 from causal_engine.study.selection import Selection
@@ -95,12 +95,12 @@ def _split(selection: Selection, column: pd.Series, threshold: float) -> Arms:
     used = amounts[selection.used]
     if not used.min() <= threshold < used.max():
         raise InputError(
-            f"The threshold {threshold:g} does not split '{column.name}', which runs from "
-            f"{used.min():g} to {used.max():g}.",
+            f"The threshold {written(threshold)} does not split '{column.name}', which runs from "
+            f"{written(used.min())} to {written(used.max())}.",
             "Choose a threshold inside that range.",
             str(column.name),
         )
-    return above.astype(np.intp), (f"{threshold:g} or below", f"above {threshold:g}")
+    return above.astype(np.intp), (f"{threshold:.15g} or below", f"above {threshold:.15g}")
 
 
 def _position(names: tuple[Hashable, ...], label: Hashable) -> int | None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Floats, Ints
-from causal_engine.findings import Finding, InputError
+from causal_engine.findings import Finding, InputError, written
 from causal_engine.limits import refuse_above_limit
 from causal_engine.options import choose, spelling, yes_or_no
 from causal_engine.study.arms import drop_thin_arms, present, read_arms
@@ -201,7 +201,7 @@ class _Table:
         header = self.headers["outcome"]
         if y.min() == y.max():
             raise InputError(
-                f"'{header}' is {y[0]:g} in every row, so no effect on it can be measured.",
+                f"'{header}' is {written(y[0])} in every row, so no effect on it can be measured.",
                 "If blank means zero, set blanks=zero. Otherwise choose another outcome.",
                 header,
             )

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Floats, Ints
-from causal_engine.findings import InputError
+from causal_engine.findings import InputError, written
 from causal_engine.study import ArmStudy
 from causal_engine.study.arms import SMALLEST_ARM
 from causal_engine.tables.headers import find_column
 from causal_engine.tables.values import dates, kind, labels, numbers
 from causal_engine.uplift.averages import Comparison, Evidence
 from causal_engine.uplift.overlap import Population
-from causal_engine.uplift.rules import readable_cuts, written
+from causal_engine.uplift.rules import readable_cuts
 
 _COLUMNS = ["effect", "low", "high", "se", "control", "raw", "lift", "baseline", "rows", "note"]
 _MOST_VALUES = 24  # a number with more values than this is cut into bands
@@ -97,7 +97,7 @@ def _groups(study: ArmStudy, by: str) -> tuple[Ints, list[Hashable]]:
 def _bands(values: Floats) -> tuple[Ints, list[Hashable]]:
     """Quarters, roughly, cut at round numbers."""
     cuts = readable_cuts(values, 4)
-    ends = [written(cut) for cut in cuts]
+    ends = [written(cut, 12) for cut in cuts]
     middle = [f"over {low}, up to {high}" for low, high in pairwise(ends)]
     names: list[Hashable] = [f"up to {ends[0]}", *middle, f"over {ends[-1]}"]
     return np.where(np.isnan(values), -1, np.searchsorted(cuts, values)), names

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from causal_engine.arrays import Bools, Floats
-from causal_engine.findings import Finding, InputError
+from causal_engine.findings import Finding, InputError, written
 from causal_engine.inference import unit_sums
 from causal_engine.progress import Progress
 from causal_engine.study import ArmStudy
@@ -155,7 +155,7 @@ def _mover(sample: Sample, arm: int) -> Finding | None:
         return None
     message = (
         f"'{most.header}' moves the estimate for '{sample.study.arms[arm]}' most: roughly "
-        f"{most.without:,.3g} without it and {most.estimate:,.3g} with it."
+        f"{written(most.without, 3)} without it and {written(most.estimate, 3)} with it."
     )
     remedy = "Keep it only if it was known before the treatment."
     return Finding("warning", most.header, message, remedy)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_engine.arrays import Bools, Floats
+from causal_engine.findings import written
 from causal_engine.study import Features
 
 
@@ -16,15 +17,6 @@ def readable_cuts(values: Floats, parts: int) -> Floats:
     spread = float(np.ptp(cuts)) or float(np.ptp(known)) or 1.0
     digits = 2 - int(np.floor(np.log10(spread * 3)))
     return np.unique(np.round(cuts, digits)) + 0.0
-
-
-def written(value: float) -> str:
-    """A number in full, with separators.
-
-    >>> written(12500.0), written(0.25)
-    ('12,500', '0.25')
-    """
-    return f"{value:,.12g}"
 
 
 @dataclass(frozen=True)
@@ -38,7 +30,7 @@ class Trait:
 
     def shown(self, value: float) -> str:
         """A value as the sheet has it."""
-        return str(np.datetime64(int(np.floor(value)), "D")) if self.is_date else written(value)
+        return str(np.datetime64(int(np.floor(value)), "D")) if self.is_date else written(value, 12)
 
 
 def traits(features: Features) -> Iterator[Trait]:

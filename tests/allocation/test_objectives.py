@@ -165,3 +165,12 @@ def test_fitted_curves_and_their_tables_give_one_plan_with_an_interval():
         assert (
             0 < gain["low"] < np.array([9, 4]) @ (new / (5 + new) - old / (5 + old)) < gain["high"]
         )
+    for source in (curves.points(), curves.parameters()):
+        plan = ce.allocate(source, 10)
+        totals = plan.totals().set_index("figure")
+        assert totals.loc["gain on the curves", "value"] > 0
+        assert np.isnan(totals.loc["gain", "value"])
+        assert "draws" in totals.loc["gain", "note"]
+        assert "gain" not in plan.frontier(3)
+    typed = ce.allocate(curves.points()[["item", "dose", "effect", "current"]], 10)
+    assert typed.totals().set_index("figure").loc["gain", "value"] > 0

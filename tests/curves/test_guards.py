@@ -59,7 +59,7 @@ def test_a_mistyped_dose_does_not_become_part_of_the_observed_range():
     data = history()
     data.loc[7, "dose"] = 50_000
     curves = fit(data)
-    assert said(curves, "50000 or more in 1 of the rows")
+    assert said(curves, "50,000 or more in 1 of the rows")
     assert curves.highest[0] < 100
     assert worst_error(curves, saturating) < 0.08
 
@@ -123,7 +123,8 @@ def test_a_feature_recorded_after_a_random_dose_is_refused():
 
 def test_otherwise_the_feature_that_moves_the_result_most_is_named():
     curves = fit(after_the_dose(), features=["season", "traffic", "clicks"])
-    assert said(curves, "moves the result most")[0].column == "clicks"
+    finding = said(curves, "moves the result most")[0]
+    assert (finding.column, finding.severity) == ("clicks", "warning")
 
 
 def test_a_check_finds_what_the_fit_finds():

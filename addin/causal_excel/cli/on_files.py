@@ -11,7 +11,7 @@ from typing import Any
 import click
 import pandas as pd
 
-from causal_engine.findings import InputError
+from causal_engine.findings import InputError, written
 from causal_excel.cli.terminal import READING, progress_bar
 from causal_excel.declarations import Argument, Function
 from causal_excel.files import read_table, whole_file, write_table
@@ -87,7 +87,9 @@ def _is_file(name: str) -> bool:
 
 
 def _show(table: pd.DataFrame) -> None:
-    digits = "{:,.6g}".format
+    def digits(value: float) -> str:
+        return written(value, max(6, len(f"{abs(value):.0f}")))
+
     click.echo(table.head(_SHOWN_ROWS).to_string(index=False, na_rep="", float_format=digits))
     if len(table) > _SHOWN_ROWS:
         click.echo(f"... and {len(table) - _SHOWN_ROWS:,} more rows. Use --out FILE for all.")

@@ -73,7 +73,7 @@ CURVES = Function(
         Argument(
             "draws",
             "count",
-            "Add this many plausible curves, from which CAUSAL_ALLOCATE gives its gain a range.",
+            "Add this many plausible curves. CAUSAL_ALLOCATE needs them to give a fair gain.",
         ),
         *FIT_OPTIONS,
     ),

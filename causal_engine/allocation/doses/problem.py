@@ -10,7 +10,7 @@ from causal_engine.allocation.doses.terms import Terms
 from causal_engine.allocation.doses.worth import Worth
 from causal_engine.allocation.solver import Purse
 from causal_engine.arrays import Bools, Floats, Ints
-from causal_engine.findings import InputError
+from causal_engine.findings import InputError, written
 from causal_engine.response import ResponseCurves
 from causal_engine.response.keyed import name_some
 from causal_engine.tables.places import brief
@@ -61,7 +61,7 @@ class Problem:
         if (undefined := np.flatnonzero(~np.isfinite(effect))).size:
             name = brief(self.curves.items[item[undefined[0]]])
             raise InputError(
-                f"The curve of '{name}' has no value at the dose {dose[undefined[0]]:,.6g}.",
+                f"The curve of '{name}' has no value at the dose {written(dose[undefined[0]], 7)}.",
                 "Give it a min and a max between which it has one.",
                 name,
             )

@@ -9,7 +9,7 @@ import numpy as np
 from causal_engine.allocation.doses.terms import Terms
 from causal_engine.allocation.doses.worth import Worth
 from causal_engine.arrays import Bools, Floats, Ints, Texts
-from causal_engine.findings import InputError
+from causal_engine.findings import InputError, written
 from causal_engine.response import ResponseCurves
 from causal_engine.response.keyed import name_some
 from causal_engine.tables.places import brief
@@ -60,8 +60,9 @@ def read_ranges(curves: ResponseCurves, terms: Terms, worth: Worth) -> Ranges:
     if (crossed := np.flatnonzero(low > high)).size:
         item = crossed[0]
         raise InputError(
-            f"The limits of '{brief(curves.items[item])}' conflict: at least {low[item]:,.6g} "
-            f"({low_by[item]}) but at most {high[item]:,.6g} ({high_by[item]}).",
+            f"The limits of '{brief(curves.items[item])}' conflict: "
+            f"at least {written(low[item], 7)} ({low_by[item]}) "
+            f"but at most {written(high[item], 7)} ({high_by[item]}).",
             "Loosen one of them; a min or max overrides the observed doses.",
             str(curves.items[item]),
         )
@@ -82,8 +83,8 @@ def read_ranges(curves: ResponseCurves, terms: Terms, worth: Worth) -> Ranges:
         item = empty[0]
         raise InputError(
             f"No {'rung of the ladder' if item in ladders else 'whole step'} of "
-            f"'{brief(curves.items[item])}' lies between {low[item]:,.6g} ({low_by[item]}) and "
-            f"{high[item]:,.6g} ({high_by[item]}).",
+            f"'{brief(curves.items[item])}' lies between {written(low[item], 7)} "
+            f"({low_by[item]}) and {written(high[item], 7)} ({high_by[item]}).",
             "Loosen one of these limits.",
             str(curves.items[item]),
         )

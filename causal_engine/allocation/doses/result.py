@@ -22,7 +22,11 @@ from causal_engine.response.keyed import figures
 
 _FRONTIER_TOLERANCE = 1e-4
 _NO_TODAY = "Today's dose is not known for every item: give it in a column 'current'."
-_NO_DRAWS = "An interval needs fitted curves, or their points with draws."
+_EXACT = "Over today, if the curves are exact."
+_NO_DRAWS = (
+    "Fitted curves flatter the plan that is chosen on them. For the gain to expect, with its "
+    "range, give their points with draws, such as draws=40."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +88,12 @@ class DosePlan(Plan):
             found = [own if alike else doubt for alike, doubt in zip(same, found, strict=True)]
             gains -= [doubt.optimism for doubt in found]
             margins = np.array([doubt.margin for doubt in found])
+        flattered = self._problem.curves.estimated and not own and not np.isnan(gains).all()
         columns = {
             "budget": list(plans),
             "spend": [plan.spend for plan in plans.values()],
             "value": values,
-            "gain": gains,
+            "gain on the curves" if flattered else "gain": gains,
             "low": gains - margins,
             "high": gains + margins,
             "gap": [plan.gap for plan in plans.values()],
@@ -145,7 +150,10 @@ class DosePlan(Plan):
         gain = self.value - self._sum("value", current)
         yield Total("gain on the curves", gain, note="The plan's value less today's.")
         if not (doubt := self._doubt):
-            yield Total("gain", gain, note=_NO_DRAWS)
+            if self._problem.curves.estimated:
+                yield Total("gain", np.nan, note=_NO_DRAWS)
+            else:
+                yield Total("gain", gain, note=_EXACT)
             return
         gain, margin = gain - doubt.optimism, doubt.margin
         luck = "A plan favours the doses where the curves happen to err upward."

@@ -10,7 +10,7 @@ import pandas as pd
 from causal_engine.allocation.offers.campaign import Campaign, Mailing
 from causal_engine.allocation.plan import Total, money
 from causal_engine.arrays import Floats
-from causal_engine.findings import Finding
+from causal_engine.findings import Finding, written
 from causal_engine.inference import from_influence
 from causal_engine.tables.places import brief
 
@@ -151,5 +151,5 @@ class Judge:
 
 
 def _range(total: Total) -> str:
-    value, low, high = (money(float(f"{x:.3g}")) for x in (total.value, total.low, total.high))
+    value, low, high = (written(x, 3) for x in (total.value, total.low, total.high))
     return f"(difference {value}, range {low} to {high})"
