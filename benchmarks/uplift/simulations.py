@@ -196,6 +196,33 @@ def slanted_border(rng, rows):
     return World(x, np.cos(x.x0) + x.x3 * (x.x4 > 0), effect, expit(0.5 * x.x3 + 0.3 * x.x0))
 
 
+def _landscape(rng, x, width):
+    """A random smooth function of all of the columns, with a spread of one."""
+    turns = x.to_numpy() @ rng.normal(size=(x.shape[1], 100)) / width
+    height = np.cos(turns + rng.uniform(0, 2 * np.pi, 100)) @ rng.normal(size=100)
+    return (height - height.mean()) / height.std()
+
+
+def rolling_effect(rng, rows):
+    x = _normal(rng, rows, 6)
+    base, effect, keen = (_landscape(rng, x, width) for width in (2.5, 2.2, 3.0))
+    return World(x, 2 * base, 1 + effect, expit(0.7 * keen))
+
+
+def hidden_motives(rng, rows):
+    x = _normal(rng, rows, 10)
+    motives = np.tanh(x.to_numpy() @ rng.normal(0, 0.4, (10, 8)) + rng.normal(0, 0.5, 8))
+    base, effect = (motives @ rng.normal(size=(8, 2))).T
+    return World(x, base, 1 + 0.7 * effect, expit(motives[:, 0] - motives[:, 1]))
+
+
+def nested_rules(rng, rows):
+    x = _uniform(rng, rows, 10)
+    otherwise = np.where(x.x2 > 0.6, 3 * (x.x3 > 0.5), 1)
+    effect = np.where(x.x0 > 0.5, 3 * (x.x1 > 0.3) - 1, otherwise)
+    return World(x, 3 * x.x4 + 2 * (x.x1 > 0.5), effect, 0.3 + 0.4 * x.x4)
+
+
 SUITE = (
     Simulation(small_test, 500),
     Simulation(two_steps, 3_000),
@@ -212,6 +239,9 @@ SUITE = (
     Simulation(wavy_effect, 8_000),
     Simulation(same_for_all, 1_000),
     Simulation(slanted_border, 4_000),
+    Simulation(rolling_effect, 5_000),
+    Simulation(hidden_motives, 4_000),
+    Simulation(nested_rules, 4_000),
 )
 
 

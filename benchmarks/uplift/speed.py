@@ -20,7 +20,11 @@ def beside_econml(runs: int) -> None:
     _race(small, partial(causal_forest, on_lightgbm=True), intervals=True, runs=1)
     results = {}
     for rows in (100_000, 1_000_000):
-        for build in (simulations.wavy_effect, simulations.confounded_step):
+        for build in (
+            simulations.confounded_step,
+            simulations.wavy_effect,
+            simulations.rolling_effect,
+        ):
             one = Simulation(build, rows)
             name = f"{one.name}, {rows:,} x 10, beside the X-learner"
             results[name] = _race(one.draw(0), x_learner, intervals=False, runs=runs)

@@ -19,6 +19,7 @@ _MOST_TERMS = 60
 _OPPOSITE = {"above": "below", "below": "above", "climb": "sink", "sink": "climb"}
 _NUDGES = (0.25, 0.1, 0.04)
 _CUT_WINDOW = 0.2
+_CLEAR_GAIN = 25.0  # a chi-square
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Effort:
     rounds: int  # 0 only refits and prunes the terms found so far
     parents: int = 0
     candidates: int = 0
+    more: int = 0  # further rounds, for as long as each one gains clearly
 
 
 def search_terms(
@@ -55,7 +57,7 @@ def _improve(
     scan = Scan(catalogue, values, task.weights)
     tried: dict[Term, int] = {}
     idle = 0
-    for turn in range(effort.rounds):
+    for turn in range(effort.rounds + effort.more):
         terms = list(model.terms)
         waiting = _parents(terms, kept[1:], len(catalogue.cuts))
         parents = [*kept, *sorted(waiting, key=lambda p: tried.get(p, -1))[: effort.parents]]
@@ -65,8 +67,10 @@ def _improve(
         offers += _variants(task, values, model, residual, kept, _NUDGES[turn % len(_NUDGES)])
         model, residual = _settle(task, values, terms, offers, kept, residual)
         values.known = {f: values.known[f] for term in model.terms for f in term}
-        stalled = task.noise(residual, len(terms)) > noise * (1 - 4 / len(residual))
-        idle = idle + 1 if stalled else 0
+        gain = len(residual) * (1 - task.noise(residual, len(terms)) / noise)
+        idle = idle + 1 if gain < 4 else 0
+        if turn + 1 >= effort.rounds and gain < _CLEAR_GAIN:
+            break
         if idle >= 2 or (idle and all(parent in tried for parent in waiting)):
             break
     return model.reined(values)

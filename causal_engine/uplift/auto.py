@@ -11,7 +11,8 @@ from causal_engine.learning.averaging import Additive, average_factors
 from causal_engine.learning.blending import blend_weights
 from causal_engine.learning.boosting import Boosted
 from causal_engine.learning.crossfit import Rows, cross_fit
-from causal_engine.learning.factors import Catalogue, TermSum, catalogue_for
+from causal_engine.learning.factors import STEPS, Catalogue, TermSum, catalogue_for
+from causal_engine.learning.kernel import Smooth, fit_smooth
 from causal_engine.learning.shrinkage import Link, Shrunk, fit_shrunk
 from causal_engine.learning.terms import search_terms
 from causal_engine.progress import Progress
@@ -33,13 +34,23 @@ class EffectModels:
     additive: Additive
     formula: TermSum
     trees: Boosted  # for what the formula misses
+    smooth: Smooth | None  # None where the formula stands in for it
+    omitted: float  # the variance of terms that are too small for the formula to find
 
     def predict(self, rows: Rows) -> Floats:
-        """A column a candidate."""
+        """A column a candidate, the smooth surface first."""
         linear, formula = self.linear.predict(rows.columns), self.formula.predict(rows.columns)
         bent = linear + self.bend.predict(self.score.predict(rows.columns)[:, None])
         boosted = formula + self.trees.predict(rows.x)
-        return np.column_stack([bent, self.additive.predict(rows.columns), formula, boosted])
+        smooth = formula if self.smooth is None else self.smooth.predict(rows.columns)
+        additive = self.additive.predict(rows.columns)
+        return np.column_stack([smooth, bent, additive, formula, boosted])
+
+    def doubt(self, weight: float) -> float:
+        """A typical row's variance from what cannot be seen, given the smooth surface's weight."""
+        if self.smooth is None:
+            return self.omitted
+        return weight * self.smooth.doubt + (1 - weight) * self.omitted
 
 
 def fit_auto(
@@ -58,28 +69,42 @@ def fit_auto(
     levels = shares @ on_reference
     folds.lower(views, levels)
     weights, shape = _choose(contrast, views, on_reference - levels[:, None])
-    variation = Variation(committee, levels, weights, with_surfaces=True)
+    doubt = float(np.mean([member.doubt(weights[0]) for member in committee.members]))
+    variation = Variation(committee, levels, weights, with_surfaces=True, doubt=doubt)
     return (variation if weights.any() else None), shape
 
 
 def _learn(contrast: Contrast, catalogue: Catalogue, rows: Ints, seed: int) -> EffectModels:
-    task, work = contrast.regression(rows), contrast.sample.pace.effect
+    task, pace = contrast.regression(rows), contrast.sample.pace
     groups = Context.groups(task)
     odds = np.where(groups, max(len(groups) - 1, 4) / 4, 1.0)  # a fifth of the prior, or more
-    formula = search_terms(task, catalogue, work.formula)
+    formula = search_terms(task, catalogue, pace.effect.formula)
     left = replace(task, target=task.target - formula.predict(task.columns))
     linear = fit_shrunk(task, groups, Link())
     score = linear.standardised(task.columns)
     along = score.predict(task.columns)[:, None]
     unbent = replace(task, columns=along, target=task.target - linear.predict(task.columns))
+    # Steps can be exact, but each curve that was found suggests others too slight to find.
+    curved = sum(any(factor.shape not in STEPS for factor in term) for term in formula.terms)
     return EffectModels(
         linear,
         score,
-        search_terms(unbent, catalogue_for(along), work.bend),
-        average_factors(task.thinned(work.rows), catalogue, odds),
+        search_terms(unbent, catalogue_for(along), pace.effect.bend),
+        average_factors(task.thinned(pace.effect.rows), catalogue, odds),
         formula,
-        contrast.sample.boost(rows, left, work.trees, seed),
+        contrast.sample.boost(rows, left, pace.effect.trees, seed),
+        fit_smooth(task, _promise(formula, linear), pace.smooth) if curved >= pace.curved else None,
+        pace.omitted * curved * task.noise(left.target) / float(task.weights.sum()),
     )
+
+
+def _promise(formula: TermSum, linear: Shrunk) -> Floats:
+    """How much each column is likely to matter: a little for all, more where others found it."""
+    used, slopes = np.zeros(len(linear.slopes)), np.abs(linear.slopes)
+    used[[factor.column for term in formula.terms for factor in term]] = 1
+    found = used / max(used.sum(), 1) + 0.3 * slopes / (slopes.sum() + 1e-9)
+    promise: Floats = found + 1 / len(used)
+    return promise
 
 
 def _choose(contrast: Contrast, views: Floats, on_reference: Floats) -> tuple[Floats, Floats]:

@@ -1,12 +1,13 @@
-"""How much work a fit does. It follows the number of rows, and nothing else about the data.
+"""How much work a fit does. It follows the number of rows.
 
 With few rows, accuracy comes from many models and a wide search, which then cost little. With many,
-a narrower search finds the same things, and time is what the user feels.
+time is what the user feels, so searches are narrower and go on only where they keep finding more.
 """
 
 from dataclasses import dataclass
 
 from causal_engine.learning.boosting import Trees
+from causal_engine.learning.kernel import Detail
 from causal_engine.learning.terms import Effort
 
 _LARGE = 60_000
@@ -32,6 +33,9 @@ class Pace:
     chance: Work
     outcome: Work
     effect: Work
+    smooth: Detail
+    curved: int  # the fewest curved terms in the effect's formula that call for a smooth surface
+    omitted: float  # for each of those, the chi-square that the search is taken to have missed
 
 
 def pace_for(rows: int) -> Pace:
@@ -50,6 +54,9 @@ def _thorough(rows: int) -> Pace:
         chance=Work(rows, (Effort(rows, 4, 8, 12),), trees),
         outcome=Work(rows, search, trees, bend),
         effect=Work(rows, search, Trees(leaves=4, rate=0.15, rounds=200, patience=8), bend),
+        smooth=Detail(3_000 + rows // 10, rows, 64 + min(rows // 60, 136)),
+        curved=0,
+        omitted=1.0,
     )
 
 
@@ -67,8 +74,11 @@ def _brisk(rows: int) -> Pace:
         ),
         effect=Work(
             2 * some,
-            (Effort(2 * few, 3, 12, 8), Effort(rows, 2, 2, 4)),
+            (Effort(2 * few, 3, 12, 8, more=3), Effort(rows, 2, 2, 4, more=2)),
             trees,
             (Effort(few, 2, 0, 8), Effort(3 * some, 2, 0, 6)),
         ),
+        smooth=Detail(3 * few, 3 * some, 200),
+        curved=7,
+        omitted=3.0,
     )

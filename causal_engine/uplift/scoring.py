@@ -19,7 +19,7 @@ _BLOCK_VALUES = 400_000  # rows times arms scored at once
 # A row's variance adds multiples of: the average's variance, for variation too small to detect; the
 # variance among the folds' models; and that among the candidates. The multiples are round numbers
 # at which simulated intervals hold about nineteen times in twenty.
-_UNSEEN, _AMONG_FOLDS, _AMONG_CANDIDATES = 3.0, 1.0, 0.5
+_UNSEEN, _AMONG_FOLDS, _AMONG_CANDIDATES = 2.0, 1.0, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,4 +100,5 @@ def _vary(variation: Variation, rows: Rows, gaps: Floats) -> tuple[Floats, Float
     members = each @ variation.weights
     departure = members.mean(axis=0)
     dissent = (each.mean(axis=0) - departure[:, None]) ** 2 @ variation.weights
-    return departure, _AMONG_FOLDS * members.var(axis=0) + _AMONG_CANDIDATES * dissent
+    disagreement = _AMONG_FOLDS * members.var(axis=0) + _AMONG_CANDIDATES * dissent
+    return departure, variation.doubt + disagreement

@@ -18,6 +18,7 @@ class Variation:
     levels: Floats  # a row a member, a column a candidate
     weights: Floats
     with_surfaces: bool = False  # whether the outcome models' gaps are candidates too
+    doubt: float = 0.0  # a typical row's variance from variation too fine for the candidates
 
     def candidates(self, rows: Rows, gaps: Floats) -> Floats:
         """Shaped (member, row, candidate)."""

@@ -124,3 +124,22 @@ def test_a_base_that_memorises_cannot_reach_a_fitted_rows_score():
 def test_a_bad_option_is_named(options, named):
     with pytest.raises(InputError, match=named):
         fit(trial(200), **options)
+
+
+def ripple(data):
+    return np.sin(data.a + data.b + data.c) + np.sin(data.a - 2 * data.b)
+
+
+def nested_rules(data):
+    return np.where(
+        data.a > 0, 3 * (data.b > -0.5) - 1, np.where(data.b > 0.3, 3 * (data.c > 0), 1)
+    )
+
+
+@pytest.mark.parametrize("effect", [ripple, nested_rules])
+def test_on_many_rows_auto_works_as_hard_as_the_effect_needs(effect):
+    data = trial(70_000, effect)
+    model = fit(data, randomised=True)
+    low, high = map(np.ravel, model.interval())
+    assert error(model.uplift(), data.truth) < 0.2 * data.truth.std()
+    assert np.mean((low <= data.truth) & (data.truth <= high)) > 0.88

@@ -1,0 +1,136 @@
+"""A smooth surface over several features at once, which a sum of a few terms cannot follow.
+
+It is a Gaussian process with a rational quadratic kernel, on a sample of centres. Distance is
+learnt: one fit's gradients say which directions matter to the next.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from causal_engine.arrays import Floats, Ints
+from causal_engine.learning.regression import Regression
+
+_MOST_COLUMNS = 30
+_SPREAD = 0.2  # the total variance of the stretched features, which sets the bumps' width
+_TURNS = 3
+_TRIAL_CENTRES = 64
+_GAUGE_ROWS = 1_000
+_SIGNALS = np.geomspace(1e-1, 1e7, 33)  # a surface's possible sizes, as chi-squares
+_BLOCK = 512  # rows whose bumps stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Detail:
+    """How fine a surface is."""
+
+    trial_rows: int  # on which distance is learnt
+    rows: int
+    centres: int
+
+
+@dataclass(frozen=True, eq=False)
+class Bumps:
+    """A bump about each centre, in a space where the features are stretched by `axes`."""
+
+    axes: Floats
+    centres: Floats
+
+    def nearness(self, columns: Floats) -> Floats:
+        """One over one plus the squared distance: a row a row, a column a centre."""
+        points, centres = columns @ self.axes, self.centres
+        ours = [points, (points**2).sum(axis=1), np.ones(len(points))]
+        theirs = [-2 * centres, np.ones(len(centres)), 1 + (centres**2).sum(axis=1)]
+        near: Floats = np.column_stack(ours) @ np.column_stack(theirs).T
+        return np.reciprocal(near, out=near)
+
+    def at(self, columns: Floats) -> Floats:
+        """The bumps' heights."""
+        near = self.nearness(columns)
+        return np.square(near, out=near)
+
+
+@dataclass(frozen=True, eq=False)
+class Smooth:
+    """A fitted surface."""
+
+    bumps: Bumps
+    level: float
+    heights: Floats
+    doubt: float  # the posterior variance at a typical row
+    evidence: float  # the log odds against a flat surface
+
+    def predict(self, columns: Floats) -> Floats:
+        """A value for each row."""
+        total = np.full(len(columns), self.level)
+        for start in range(0, len(columns), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            total[block] += self.bumps.at(columns[block]) @ self.heights
+        return total
+
+
+def fit_smooth(task: Regression, promise: Floats, detail: Detail) -> Smooth:
+    """`promise` says how much each column is likely to matter."""
+    used = np.sort(np.argsort(-promise.astype(np.float32), kind="stable")[:_MOST_COLUMNS])
+    trial = task.thinned(detail.trial_rows)
+    axes = np.zeros((len(promise), len(used)))
+    axes[used] = np.diag(np.sqrt(promise[used]))
+    first = last = _fit(trial, axes, _TRIAL_CENTRES)
+    for _ in range(_TURNS):
+        last = _fit(trial, _steepest(last, trial, used), _TRIAL_CENTRES)
+    # A learnt distance flatters its own evidence, by about one for each column.
+    best = last if last.evidence > first.evidence + len(used) else first
+    return _fit(task.thinned(detail.rows), best.bumps.axes, detail.centres)
+
+
+def _steepest(model: Smooth, task: Regression, used: Ints) -> Floats:
+    """Axes that stretch each direction by how steep the surface is along it."""
+    bumps, columns = model.bumps, task.thinned(_GAUGE_ROWS).columns
+    near = bumps.nearness(columns)
+    pulls = near * near * near * model.heights
+    slopes = pulls @ bumps.centres - pulls.sum(axis=1)[:, None] * (columns @ bumps.axes)
+    metric = bumps.axes[used] @ (slopes.T @ slopes) @ bumps.axes[used].T
+    # A mix of features is more easily mistaken than a single one.
+    spread, turn = np.linalg.eigh(metric + 0.5 * np.diag(np.diag(metric)))
+    axes = np.zeros_like(bumps.axes)
+    axes[used] = turn * np.sqrt(np.maximum(spread, 0))
+    return axes
+
+
+def _fit(task: Regression, axes: Floats, most: int) -> Smooth:
+    """The posterior mean, averaged over the sizes that the surface could have."""
+    spread = (task.thinned(_GAUGE_ROWS).columns @ axes).var(axis=0).sum()
+    axes = axes * np.sqrt(_SPREAD / spread) if spread > 1e-20 else 0 * axes
+    chosen = task.thinned(min(most, len(task.target) // 3 + 1)).columns
+    bumps, weight = Bumps(axes, chosen @ axes), float(task.weights.sum())
+    means, products = _moments(bumps, task)
+    # A basis in which both the prior and the data treat each height on its own.
+    whiten = np.linalg.inv(np.linalg.cholesky(bumps.at(chosen) + 1e-5 * np.eye(len(chosen)))).T
+    size, turn = np.linalg.eigh(whiten.T @ products[:-1, :-1] @ whiten)
+    seen = size > 1e-8 * weight
+    size, basis = size[seen], whiten @ turn[:, seen]
+    pull, total = basis.T @ products[:-1, -1], max(products[-1, -1], 1e-100)
+    noise = task.noise(task.target - means[-1])
+    prior = _SIGNALS[:, None] / (size.sum() + 1e-100)
+    gain = prior / (1 + prior * size)
+    left = np.maximum(1 - gain @ pull**2 / total, 1e-12)
+    evidence = -0.5 * (total / noise * np.log(left) + np.log1p(prior * size).sum(axis=1))
+    odds = softmax(evidence)
+    heights = basis @ (odds @ gain * pull)
+    doubt = float(odds @ (gain @ size * left)) * noise / weight
+    return Smooth(bumps, float(means[-1] - means[:-1] @ heights), heights, doubt, evidence.max())
+
+
+def _moments(bumps: Bumps, task: Regression) -> tuple[Floats, Floats]:
+    """The means of the bumps and then the target, and their cross-products about those."""
+    root = np.sqrt(task.weights)
+    others = np.column_stack([task.target, np.ones(len(root))])
+    products = np.zeros((len(bumps.centres) + 2,) * 2)
+    for start in range(0, len(root), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        values = np.hstack([bumps.at(task.columns[block]), others[block]])
+        values *= root[block, None]
+        products += values.T @ values
+    means = products[-1, :-1] / products[-1, -1]
+    return means, products[:-1, :-1] - np.outer(means, products[-1, :-1])
