@@ -83,7 +83,9 @@ def open_book(path: Path) -> Iterator[Book]:
 
 def put(sheet: Any, row: int, column: int, value: Any, cell_format: Any = None) -> None:
     """Write one cell. Text is never taken for a formula, link or number."""
-    if isinstance(value, str) and value:
+    if type(value) is float and math.isfinite(value):  # first, as it is nearly every cell
+        sheet.write_number(row, column, value, cell_format)
+    elif isinstance(value, str) and value:
         if value.startswith("<r>") and value.endswith("</r>"):
             # XlsxWriter would copy this into the file as markup.
             sheet.write_rich_string(
