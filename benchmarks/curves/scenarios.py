@@ -39,6 +39,13 @@ def wedge(x):
     return 1.0 * (x[:, 0] + x[:, 1] > 1.1) + np.minimum(x[:, 2], x[:, 3])
 
 
+def rolling(x):
+    """One fixed, smooth and irregular function of five features together."""
+    random = np.random.default_rng(0)
+    turns = x[:, :5] @ random.normal(0, 2, (5, 100)) + random.uniform(0, 2 * np.pi, 100)
+    return np.cos(turns) @ random.normal(0, 0.12, 100)
+
+
 def saturating(dose):
     return 3 * dose / (30 + dose)
 
@@ -202,6 +209,7 @@ SCENARIOS = {
     "Tangled features, bell-shaped dose": Scenario(5_000, trend=tangled, doses=bell),
     "40 weak confounders": Scenario(2_000, lambda d: d / 50, diffuse, columns=40),
     "Wedge, exponential": Scenario(3_000, lambda d: 2 - 2 * np.exp(-d / 25), wedge),
+    "Rolling in five features": Scenario(5_000, trend=rolling),
     "S-shaped": Scenario(5_000, s_shaped),
     "Steep logistic (no such shape)": Scenario(5_000, logistic, stepwise),
     "Inverted U (no such shape)": Scenario(2_000, inverted_u),

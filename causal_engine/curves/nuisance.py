@@ -1,4 +1,4 @@
-"""What the features say about the dose, and about whatever a regression has left over."""
+"""What the features say about the dose."""
 
 from dataclasses import dataclass
 
@@ -17,15 +17,12 @@ from causal_engine.curves.proposals import (
     propose,
     standardised,
 )
+from causal_engine.curves.remainders import LEARNERS, Remainder
 from causal_engine.curves.rows import Layout, Rows
 from causal_engine.curves.slants import slants
 from causal_engine.inference import design_effect
-from causal_engine.learning.boosting import Trees, bin_features, boost
-from causal_engine.learning.folds import deal_folds
 
 SETTLED = 20.0  # a round of new terms that gains less than this is the last
-_FEWEST_FOR_TREES = 2_000
-_TREES = Trees(leaves=12, rate=0.2, rounds=200, patience=8)
 
 
 @dataclass(frozen=True)
@@ -74,11 +71,13 @@ def explain(target: Floats, rows: Rows, layout: Layout, seed: int) -> Explained:
         kept = pool.take(fit.chosen)
         if fit.gain < SETTLED or fit.noise < 1e-6:
             break
-    trees = boosted(fit.residual, None, rows, seed) if fit.noise > 1e-6 else fixed[:0]
-    if len(trees):
-        kept = joined(kept, priced(trees, PRODUCT))
-        fit = fit_stepwise(target, fixed, kept, np.arange(len(kept)), weighting)
-        kept = kept.take(fit.chosen)
+    for learner in LEARNERS:
+        known = fit.fixed_slopes @ fixed + fit.slopes @ kept.values
+        left = Remainder(rows, layout, known, fit.residual, None, seed)
+        if fit.noise > 1e-6 and len(term := learner(left)):
+            kept = joined(kept, priced(term, PRODUCT))
+            fit = fit_stepwise(target, fixed, kept, np.arange(len(kept)), weighting)
+            kept = kept.take(fit.chosen)
     return Explained(given, kept.values, given.mean() + spread * _fitted(target, fit), fit.noise)
 
 
@@ -99,31 +98,3 @@ def bent(index: Floats) -> Floats:
     scaled = standardised(index)
     squashed = 2 * np.tanh(scaled / 2)
     return np.stack([scaled * scaled - 1, squashed * squashed * squashed])
-
-
-def boosted(residual: Floats, weights: Floats | None, rows: Rows, seed: int) -> Floats:
-    """Boosted trees' held-out prediction of a residual as one term; no term if they find none."""
-    held_out = np.zeros((1, len(rows)))
-    if len(rows) < _FEWEST_FOR_TREES or not rows.x.shape[1]:
-        return held_out[:0]
-    many_units = rows.units is not None and len(np.unique(rows.units)) >= 50
-    units = rows.units if many_units else None
-    count = 4 if len(rows) < 20_000 else 2
-    folds = deal_folds(len(rows), count, seed, units=units)
-    binned = bin_features(rows.x, rows.categorical)
-    for fold in range(count):
-        train = np.flatnonzero(folds != fold)
-        trees = boost(
-            binned,
-            train,
-            residual[train],
-            _TREES,
-            weights=None if weights is None else weights[train],
-            units=None if units is None else units[train],
-            seed=seed,
-        )
-        if fold == 0 and trees.booster is None:
-            return held_out[:0]
-        held_out[0, folds == fold] = trees.predict(rows.x[folds == fold]) - trees.level
-    helps = np.average(held_out[0] * residual, weights=weights) > 0
-    return standardised(held_out) if helps else held_out[:0]

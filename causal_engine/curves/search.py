@@ -10,7 +10,6 @@ from causal_engine.curves.noise import clip_for, falls_evenly, variance_power
 from causal_engine.curves.nuisance import (
     SETTLED,
     bent,
-    boosted,
     effort_for,
 )
 from causal_engine.curves.proposals import (
@@ -23,6 +22,7 @@ from causal_engine.curves.proposals import (
     propose,
     standardised,
 )
+from causal_engine.curves.remainders import LEARNERS, Remainder
 from causal_engine.curves.slants import slants
 from causal_engine.curves.surface import Problem, Surface, response_of, step
 from causal_engine.inference import design_effect
@@ -46,9 +46,10 @@ def fit_surface(problem: Problem, link: Link | None, weigh_noise: bool, seed: in
         surface = replace(surface, power=power)
     elif surface.link is IDENTITY:
         surface = _capped(problem, surface)
-    trees = boosted(*surface.working(y), problem.rows, seed)
-    if len(trees):
-        surface = step(problem, surface, priced(trees, PRODUCT))
+    for learner in LEARNERS:
+        left = Remainder(problem.rows, problem.layout, surface.base, *surface.working(y), seed)
+        if len(term := learner(left)):
+            surface = step(problem, surface, priced(term, PRODUCT))
     if surface.link is IDENTITY and not len(surface.modifiers) and np.isinf(surface.clip):
         return surface
     return _converge(problem, surface, 0.1 / np.sqrt(len(y)))
