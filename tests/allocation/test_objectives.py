@@ -174,3 +174,23 @@ def test_fitted_curves_and_their_tables_give_one_plan_with_an_interval():
         assert "gain" not in plan.frontier(3)
     typed = ce.allocate(curves.points()[["item", "dose", "effect", "current"]], 10)
     assert typed.totals().set_index("figure").loc["gain", "value"] > 0
+
+
+@pytest.mark.parametrize(
+    ("budget", "options", "expected"),
+    [
+        (0, {}, 2),
+        (4, {}, 2),
+        (12, {}, 0.5),
+        (4, {"step": 3}, 2),
+        (4, {"ladder": [0, 3, 10]}, 2),
+        (4, {"objective": "profit"}, 2),
+        (25, {}, 0),
+    ],
+)
+def test_the_marginal_return_is_the_best_slope_left_even_if_one_item_takes_all(
+    budget, options, expected
+):
+    points = {"item": list("aabb"), "dose": [0, 10, 0, 10], "effect": [0, 20, 0, 5]}
+    totals = ce.allocate(points, budget, **options).totals().set_index("figure")
+    assert totals.loc["marginal return", "value"] == pytest.approx(expected)

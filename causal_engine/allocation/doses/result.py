@@ -13,7 +13,7 @@ from causal_engine.allocation.doses.doubt import Doubt, doubts
 from causal_engine.allocation.doses.optimum import Optimum, best_doses
 from causal_engine.allocation.doses.problem import Problem
 from causal_engine.allocation.doses.remarks import remarks
-from causal_engine.allocation.doses.table import appraisal, item_index, plan_table
+from causal_engine.allocation.doses.table import appraisal, item_index, next_return, plan_table
 from causal_engine.allocation.doses.worth import Worth
 from causal_engine.allocation.plan import Plan, Total, unproven
 from causal_engine.arrays import Floats
@@ -40,7 +40,9 @@ class DosePlan(Plan):
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        stepped = self._best.price != 0 and not self._problem.ranges.smooth.any()
+        stepped = (
+            self._price(self._best, self.budget) != 0 and not self._problem.ranges.smooth.any()
+        )
         used_up = self.spend >= self.budget * (1 - 1e-7) or (stepped and self.budget > 0)
         held_by = "target" if self._targeted else "budget" if used_up else ""
         return plan_table(self._problem, self._best, held_by)
@@ -111,6 +113,12 @@ class DosePlan(Plan):
             return replace(cheaper, gap=plan.gap)
         return plan
 
+    def _price(self, plan: Optimum, budget: float) -> float:
+        """What a unit more adds. The solver cannot tell where the budget ends on a limit."""
+        if self._problem.worth.dose_is != "spend" or self._exactly or not np.isfinite(budget):
+            return plan.price
+        return next_return(self._problem, plan.doses, budget - plan.spend)
+
     def _sum(self, name: str, doses: Floats) -> float:
         return float(appraisal(self._problem, doses)[name].sum())
 
@@ -119,7 +127,7 @@ class DosePlan(Plan):
             return None
         # Budgets that are not used up all buy the same plan, and so share its doubt.
         budgets = [
-            np.inf if plan.price == 0 and not self._exactly else budget
+            np.inf if self._price(plan, budget) == 0 and not self._exactly else budget
             for budget, plan in plans.items()
         ]
         purses = [self._problem.purse(*self._window(budget)) for budget in budgets]
@@ -164,7 +172,8 @@ class DosePlan(Plan):
         worth = self._problem.worth
         if worth.dose_is == "price":
             return Total("marginal return", np.nan, note="A price spends nothing.")
-        returned = self._best.price + worth.net_of_spend
-        if self._best.price == 0 and np.isfinite(self.budget):
-            return Total("marginal return", 0.0, note="More budget would not be used.")
+        price = self._price(self._best, self.spend if self._targeted else self.budget)
+        returned = price + worth.net_of_spend
+        if price == 0 and np.isfinite(self.budget):
+            return Total("marginal return", 0.0, note="A little more budget would not be used.")
         return Total("marginal return", returned, note="What one more unit of budget brings back.")

@@ -73,6 +73,22 @@ def _marginal(problem: Problem, doses: Floats) -> Floats:
     return value / np.where(spend == 0, np.nan, spend) + worth.net_of_spend
 
 
+def next_return(problem: Problem, doses: Floats, spare: float) -> float:
+    """What a unit of spend adds, on the best next step that `spare` money cannot pay for."""
+    ranges, groups = problem.ranges, problem.terms.groups
+    stride = np.where(ranges.smooth, 1e-6 * (np.abs(doses).max() or 1.0), ranges.step)
+    further = ranges.snap(problem.everyone, doses + np.nan_to_num(stride))
+    for own, rungs in ranges.ladders.items():
+        further[own] = min(rungs[rungs > doses[own]], default=doses[own])
+    cost = further - doses
+    room = (groups.caps - groups.total(doses))[groups.of_item] if groups else np.inf
+    item = np.flatnonzero((cost > max(spare, 1e-9 * np.abs(doses).max())) & (cost <= room))
+    if not item.size:
+        return 0.0
+    gain = problem.measure(item, further[item])[1] - problem.measure(item, doses[item])[1]
+    return max(float((gain / cost[item]).max()), 0.0)
+
+
 def _binding(problem: Problem, doses: Floats, spends: Floats, held_by: str) -> Texts:
     ranges = problem.ranges
     names = np.full(len(doses), held_by, dtype=object)
