@@ -10,7 +10,7 @@ from causal_engine.arrays import Floats, Ints
 from causal_engine.findings import Finding, InputError, Severity
 from causal_engine.limits import refuse_above_limit
 from causal_engine.study.features import Feature, codes_as_values, days, finite
-from causal_engine.study.identifiers import is_row_label, names_id
+from causal_engine.study.identifiers import is_code, is_row_label, names_id
 from causal_engine.study.selection import Selection
 from causal_engine.tables.headers import find_column, fold, split_names
 from causal_engine.tables.places import name_cells
@@ -54,6 +54,8 @@ def read_feature(
         feature, values = Feature(header, "date"), days(column)
     else:
         feature, values = Feature(header, "number"), finite(numbers(column))
+        if is_code(header, values):
+            feature, values = _category(selection, column)
     used = values if selection.used.all() else values[selection.used]
     blank = np.isnan(used)
     if blank.any():

@@ -7,7 +7,7 @@ import numpy as np
 from causal_engine.arrays import Floats
 
 _ID_WORDS = frozenset({"id", "uid", "uuid", "guid"})
-_NUMBER_WORDS = frozenset({"no", "nr", "num", "number", "key", "code", "ref"})
+_NUMBER_WORDS = frozenset({"no", "nr", "num", "number", "key", "code", "ref", "nbr"})
 _ROW_WORDS = frozenset({"row", "index", "idx", "record", "line", "serial", "unnamed", "obs"})
 _PERSON_WORDS = frozenset(
     {"account", "client", "cust", "customer", "household", "member", "person", "subscriber", "user"}
@@ -16,6 +16,20 @@ _PERIOD_WORDS = frozenset(
     """date day days week weeks wk month months quarter year years period time timestamp t trend
     hour datum tag woche monat jahr jour semaine mois fecha dia semana mes""".split()  # noqa: SIM905
 )
+# Each of these ends the header of a code, whatever comes before it: 'Price zone'.
+_CODE_WORDS = frozenset(
+    """code no nr ref key zip zipcode postcode plz sku upc ean gtin plu barcode dma region zone
+    territory district type category subcategory cluster segment""".split()  # noqa: SIM905
+)
+# These may also end the header of an amount, 'spend_store', so the other words must be known.
+_THING_WORDS = frozenset(
+    """store shop branch outlet site location restaurant hotel warehouse depot dealer retailer
+    chain market geo city town county state province country product item article brand model
+    department dept channel supplier vendor seller agent rep campaign group class format filiale
+    artikel magasin produit tienda producto""".split()  # noqa: SIM905
+)
+_WHICH_WORDS = frozenset({"home", "main", "nearest", "preferred", "usual", "retail", "name"})
+_AMOUNT_WORDS = frozenset({"per", "of", "in", "to", "from", "at", "by", "for", "count", "total"})
 # Distinct whole numbers are no coincidence where chance would have given this many ties.
 _TIES_BY_CHANCE = 10
 
@@ -23,8 +37,8 @@ _TIES_BY_CHANCE = 10
 def _words(header: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold()
     # A header's letter case must not matter, so 'CUSTOMERID' splits as 'CustomerId' does.
-    stems = "|".join(sorted(_PERSON_WORDS | _ROW_WORDS | {"store", "shop", "product", "order"}))
-    spaced = re.sub(rf"\b({stems})(id|no|nr|number|key)\b", r"\1 \2", spaced)
+    stems = "|".join(sorted(_PERSON_WORDS | _ROW_WORDS | _THING_WORDS | {"order"}))
+    spaced = re.sub(rf"\b({stems})(id|no|nr|num|number|key|code)\b", r"\1 \2", spaced)
     return re.findall(r"[^\W\d_]+", spaced.replace("#", " number "))
 
 
@@ -58,6 +72,24 @@ def names_id(header: str) -> bool:
     words = _words(header)
     ends_in_id = bool(words) and not _ID_WORDS.isdisjoint((words[0], words[-1]))
     return (ends_in_id or names_person(header)) and not counts_periods(header)
+
+
+def is_code(header: str, values: Floats) -> bool:
+    """Whether numbers stand for places, products or kinds, so that their size means nothing.
+
+    >>> [is_code(h, np.array([7, 8, 9, 7])) for h in ("Store no.", "Store size", "No. of stores")]
+    [True, False, False]
+    """
+    words = _words(header)
+    if not words or counts_periods(header) or not _AMOUNT_WORDS.isdisjoint(words):
+        return False
+    known = _THING_WORDS | _CODE_WORDS | _WHICH_WORDS | _PERSON_WORDS | _NUMBER_WORDS
+    names_thing = known.issuperset(words) and words[0] not in _NUMBER_WORDS
+    if not (words[-1] in _CODE_WORDS or names_thing) or not _whole(values):
+        return False
+    values = values[~np.isnan(values)]
+    # Two values are adjusted for alike either way, and may be a yes and a no.
+    return 2 < len(np.unique(values)) < len(values)
 
 
 def is_row_label(header: str, values: Floats, *, rows_are_periods: bool) -> bool:

@@ -175,3 +175,21 @@ def test_new_rows_are_encoded_as_the_fitted_ones_were():
 def test_bad_settings_name_their_cause(change, message):
     with pytest.raises(InputError, match=message):
         arms_of(sheet(), **change)
+
+
+CODES = "Store,Store no.,STORECODE,Shop #,store_nbr,Home branch,Sales region,SKU,Zip,Tariff code"
+AMOUNTS = "Store size,Stores open,Number of stores,num_store,Miles to store,spend_store,Week no"
+
+
+@pytest.mark.parametrize("header", [*CODES.split(","), *AMOUNTS.split(",")])
+def test_numbers_are_categories_under_the_header_of_a_code(header):
+    data = sheet().assign(**{header: 101 + np.arange(400) % 8})
+    for study in (arms_of(data, [header]), doses_of(data, [header])):
+        assert study.features.categorical.tolist() == [header in CODES.split(",")]
+
+
+def test_new_rows_codes_are_matched_as_labels():
+    features = arms_of(sheet().assign(Store=101 + np.arange(400) % 8), ["Store"]).features
+    x, notes = features.encode(pd.DataFrame({"store": ["103", 102.0, 999]}))
+    assert np.array_equal(x[:, 0], [2, 1, np.nan], equal_nan=True)
+    assert ["is new" in note for note in notes] == [False, False, True]
