@@ -16,6 +16,7 @@ from causal_engine.tables.places import brief
 from causal_engine.tables.values import label_key, labels
 
 MOST_CELLS = 20_000_000  # in one table of points or what-ifs
+NOISE_DRAWS = 40
 
 
 class ResponseCurves(ABC):
@@ -44,6 +45,14 @@ class ResponseCurves(ABC):
 
         Draw number k of an item is the same curve on every call.
         """
+
+    def noise(self, doses: Floats) -> Floats | None:
+        """How far luck in the data may have moved the effect, shaped like `draws`.
+
+        Draws are also loose where the data says nothing, which moves no estimate. None where
+        the two cannot be told apart.
+        """
+        return None
 
     def corners(self) -> tuple[Ints, Floats] | None:
         """The item and dose of each corner if the curves are straight between corners."""
@@ -116,9 +125,11 @@ class ResponseCurves(ABC):
     def points(self, count: int = 41, draws: int = 0) -> pd.DataFrame:
         """Each curve at `count` even doses over the observed range, as `read_curves` takes it.
 
-        `draws` adds that many plausible curves, from which a plan's gain gets its interval.
+        `draws` adds that many plausible curves, from which a plan's gain gets its interval, and
+        their noise, from which it gets its optimism.
         """
-        if count < 2 or draws < 0 or count * len(self.items) * (draws + 8) > MOST_CELLS:
+        width = 8 + draws + min(draws, NOISE_DRAWS)
+        if count < 2 or draws < 0 or count * len(self.items) * width > MOST_CELLS:
             raise InputError(
                 f"{count:,} points and {draws:,} draws for each item cannot be listed.",
                 f"Ask for at least 2 points, and at most {MOST_CELLS:,} cells in all.",
@@ -130,12 +141,13 @@ class ResponseCurves(ABC):
         place = np.repeat(np.arange(len(self.items)), int(count))
         table = self._describe(place, grid.ravel()).drop(columns="marginal")
         table.insert(table.shape[1] - 1, "current", self.current[place])
-        drawn = self.draws(grid) if draws else None
-        if drawn is None:
-            return table
-        wide = drawn[:, : int(draws)].transpose(0, 2, 1).reshape(len(place), -1)
-        headers = [f"draw:{number + 1}" for number in range(wide.shape[1])]
-        return pd.concat([table, pd.DataFrame(wide, columns=headers)], axis=1)
+        parts = [table]
+        for name, source in (("draw", self.draws), ("noise", self.noise)):
+            if draws and (drawn := source(grid)) is not None:
+                wide = drawn[:, : int(draws)].transpose(0, 2, 1).reshape(len(place), -1)
+                headers = [f"{name}:{number + 1}" for number in range(wide.shape[1])]
+                parts.append(pd.DataFrame(wide, columns=headers))
+        return pd.concat(parts, axis=1)
 
     def _pair(self, doses: Floats, item: Any) -> tuple[Ints, Floats]:
         if item is None:

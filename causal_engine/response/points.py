@@ -31,6 +31,7 @@ class PointCurves(ResponseCurves):
     effects: Floats
     edges: Floats | None  # low and high, as two rows
     drawn: Floats | None  # a row a draw
+    noises: Floats | None  # likewise
 
     def effect(self, doses: Floats) -> Floats:
         effect, inside = self._lines(self.effects, doses), self._inside(doses)
@@ -55,6 +56,9 @@ class PointCurves(ResponseCurves):
             return None
         errors = self._lines(self.drawn - self.effects, doses)
         return (self.effect(doses) + errors).swapaxes(0, 1)
+
+    def noise(self, doses: Floats) -> Floats | None:
+        return None if self.noises is None else self._lines(self.noises, doses).swapaxes(0, 1)
 
     def corners(self) -> tuple[Ints, Floats]:
         return self.item, self.dose
@@ -114,7 +118,7 @@ def read_points(table: Keyed) -> PointCurves:
     shift = height[first][item] * np.isnan(effect).all()
     seen = np.where(table.figures("observed")[rows] == 0, np.nan, dose)
     edges = np.array([table.figures("low"), table.figures("high")])[:, rows] - shift
-    drawn = [figures(cells) for name, cells in table.frame.items() if fold(name)[:5] == "draw:"]
+    drawn = _series(table, "draw:", rows)
     return PointCurves(
         items=tuple(name for name, count in zip(table.names, listed, strict=True) if count),
         lowest=np.fmin(np.fmin.reduceat(seen, first), np.maximum.reduceat(dose, first)),
@@ -123,13 +127,20 @@ def read_points(table: Keyed) -> PointCurves:
         baseline=np.fmax.reduceat(outcome[rows] - height + shift, first),
         findings=left_out(table.names, listed == 0),
         refused=refusals(table.names, listed == 0),
-        estimated=bool(drawn) or not np.isnan(edges).all(),
+        estimated=drawn is not None or not np.isnan(edges).all(),
         item=item,
         dose=dose,
         effects=height - shift,
         edges=None if np.isnan(edges).all() else edges,
-        drawn=np.array(drawn)[:, rows] if drawn and not np.isnan(drawn).all() else None,
+        drawn=drawn,
+        noises=_series(table, "noise:", rows),
     )
+
+
+def _series(table: Keyed, prefix: str, rows: Ints) -> Floats | None:
+    """The columns whose headers start so, a row each; None if they hold nothing."""
+    found = [figures(cells) for name, cells in table.frame.items() if fold(name).startswith(prefix)]
+    return None if np.isnan(found).all() else np.array(found)[:, rows]
 
 
 def left_out(names: tuple[Hashable, ...], blank: Bools) -> tuple[Finding, ...]:

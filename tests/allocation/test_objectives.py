@@ -194,3 +194,22 @@ def test_the_marginal_return_is_the_best_slope_left_even_if_one_item_takes_all(
     points = {"item": list("aabb"), "dose": [0, 10, 0, 10], "effect": [0, 20, 0, 5]}
     totals = ce.allocate(points, budget, **options).totals().set_index("figure")
     assert totals.loc["marginal return", "value"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("as_points", [False, True])
+@pytest.mark.parametrize("jitter", [0, 0.002])
+def test_doubt_between_two_prices_is_not_taken_for_optimism(as_points, jitter):
+    rng = np.random.default_rng(0)
+    usual, elasticity = np.array([[4, 2.5, 10], [-2, -3, -0.7]])
+    share = rng.choice([1, 1, 1, 0.8], (104, 3)) + jitter * rng.normal(size=(104, 3))
+    units = 500 * share**elasticity * np.exp(rng.normal(0, 0.08, share.shape))
+    data = pd.DataFrame(
+        {"item": list("abc") * 104, "price": (usual * share).ravel(), "units": units.ravel()}
+    )
+    curves = ce.fit_curves(data, outcome="units", dose="price", features=[], by="item")
+    source = curves.points(draws=40) if as_points else curves
+    plan = ce.allocate(source, dose_is="price", unit_cost=1.8)
+    prices = plan.table[["current", "dose"]].to_numpy().T
+    before, after = ((prices - 1.8) * 500 * (prices / usual) ** elasticity).sum(axis=1)
+    gain = plan.totals().set_index("figure").loc["gain", "value"]
+    assert gain == pytest.approx(after - before, rel=0.5)

@@ -45,12 +45,15 @@ def _doubt(errors: Floats, bias: float) -> Doubt:
     return Doubt(float(bias), float(np.hypot(margin, scatter)))
 
 
-def _errors(problem: Problem, doses: Floats) -> Floats | None:
-    """Plausible errors in each item's value, shaped (items, draws, doses).
+def _errors(problem: Problem, doses: Floats, *, noise: bool = False) -> Floats | None:
+    """Plausible errors in each item's gain over today, shaped (items, draws, doses).
 
-    They are measured from today's dose, where the outcome has been seen.
+    With `noise`, only the part that is luck in the data, if the curves can tell it.
     """
-    drawn = problem.curves.draws(np.hstack([problem.terms["current"][:, None], doses]))
+    asked = np.hstack([problem.terms["current"][:, None], doses])
+    drawn = problem.curves.noise(asked) if noise else None
+    if drawn is None or np.isnan(drawn).any():
+        drawn = problem.curves.draws(asked)
     if drawn is None or drawn.shape[1] < 2 or np.isnan(drawn).any():
         return None
     changes = drawn[:, :, 1:] - drawn[:, :, :1]
@@ -61,6 +64,9 @@ def _errors(problem: Problem, doses: Floats) -> Floats | None:
 
 def _optimism(grid: Grid, purses: list[Purse]) -> Floats:
     """Stein's estimate: how far the plan follows an error, times that error.
+
+    Only noise counts. Between the doses that were tried a curve is unsure but smooth, and has no
+    bumps for a plan to chase.
 
     Planning on whole draws instead would double the noise, and miss a third of the optimism
     where the curves are mostly noise.
@@ -78,13 +84,13 @@ def _optimism(grid: Grid, purses: list[Purse]) -> Floats:
 
 
 def _errors_at_points(grid: Grid) -> Floats:
-    """The first few draws' errors, a row a draw."""
+    """The first few draws' noise, a row a draw."""
     problem = grid.problem
     turn = np.arange(len(grid.rank)) - np.searchsorted(grid.rank, grid.rank)
     doses = np.repeat(problem.ranges.low[:, None], turn.max() + 1, axis=1)
     doses[grid.item, turn] = grid.dose
     # All draws at once for all doses would fill the memory.
     blocks = np.array_split(doses, min(-(-doses.size // 20_000), doses.shape[1]), axis=1)
-    found = (_errors(problem, block) for block in blocks)
+    found = (_errors(problem, block, noise=True) for block in blocks)
     errors = np.concatenate([e[:, :_REPLANS].copy() for e in found if e is not None], axis=2)
     return np.asarray(errors[grid.item, :, turn].T)
