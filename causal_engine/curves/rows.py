@@ -31,7 +31,7 @@ class Rows:
     x: Floats
     units: Ints | None
     categorical: Bools
-    dated: Bools  # which columns of `x` count days
+    dated: Bools  # which columns of `x` count days or periods
     sources: tuple[str, ...]  # the header behind each column of `x`
 
     def __len__(self) -> int:
@@ -49,7 +49,7 @@ def rows_by_item(study: DoseStudy) -> list[Rows]:
     """The rows of each of the study's items."""
     features = study.features
     dated = np.array(
-        [f.kind == "date" and k == 0 for f in features.columns for k in range(len(f.parts))], bool
+        [f.dated and k == 0 for f in features.columns for k in range(len(f.parts))], bool
     )
     whole = Rows(
         study.y, study.dose, study.x, study.units, features.categorical, dated, features.sources

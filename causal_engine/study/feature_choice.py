@@ -11,6 +11,7 @@ from causal_engine.findings import Finding, InputError, Severity
 from causal_engine.limits import refuse_above_limit
 from causal_engine.study.features import Feature, codes_as_values, days, finite
 from causal_engine.study.identifiers import is_code, is_row_label, names_id
+from causal_engine.study.periods import coded_period, counted_period
 from causal_engine.study.selection import Selection
 from causal_engine.tables.headers import find_column, fold, split_names
 from causal_engine.tables.places import name_cells
@@ -48,12 +49,15 @@ def read_feature(
     """One feature and its values, or None with a finding where it cannot help."""
     header, column = str(column.name), selection.cells(column)
     holds = kind(column)
-    if holds == "text" or is_unit or names_id(header):
+    if not is_unit and (period := coded_period(column)):
+        feature, values = Feature(header, "date", period=period), days(column, period)
+    elif holds == "text" or is_unit or names_id(header):
         feature, values = _category(selection, column)
     elif holds == "date":
         feature, values = Feature(header, "date"), days(column)
     else:
-        feature, values = Feature(header, "number"), finite(numbers(column))
+        values = finite(numbers(column))
+        feature = Feature(header, "number", period=counted_period(header, values[selection.used]))
         if is_code(header, values):
             feature, values = _category(selection, column)
     used = values if selection.used.all() else values[selection.used]

@@ -9,9 +9,10 @@ import pandas as pd
 
 from causal_engine.arrays import Bools, Floats, Ints, Texts
 from causal_engine.findings import InputError, listing
+from causal_engine.study.periods import YEAR, coded_period, period_starts
 from causal_engine.tables.headers import find_column, has_column
 from causal_engine.tables.rows import data_rows
-from causal_engine.tables.values import dates, label_key, labels, numbers
+from causal_engine.tables.values import dates, kind, label_key, labels, numbers
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _DATE_PARTS = ("trend", "season, sine", "season, cosine", "weekday")
@@ -29,10 +30,21 @@ class Feature:
     levels: tuple[Hashable, ...] = ()
     # For a unit: a row for each level, holding the share of its rows in each arm but the control.
     shares: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    period: float = 0.0  # the days in a period, for dates written as codes and numbers that count
+
+    @property
+    def dated(self) -> bool:
+        """Whether it tells the time of year."""
+        return self.kind == "date" or self.period > 0
 
     @property
     def parts(self) -> list[tuple[str, tuple[Hashable, ...] | None]]:
         """The name of each column that it gives, and its levels if that is a category."""
+        if self.period:
+            return [
+                (self.header, None),
+                *((f"{self.header} ({p})", None) for p in _DATE_PARTS[1:3]),
+            ]
         if self.kind == "date":
             names = [f"{self.header} ({part})" for part in _DATE_PARTS]
             return list(zip(names, (None, None, None, _WEEKDAYS), strict=True))
@@ -43,10 +55,11 @@ class Feature:
 
     def expand(self, values: Floats) -> list[Floats]:
         """Its columns, from numbers, days since 1970 or positions in `levels`."""
-        if self.kind == "date":
-            angle = 2 * np.pi * values / 365.2425
-            weekday = (np.floor(values) + _UNIX_EPOCH_WEEKDAY) % 7
-            return [values, np.sin(angle), np.cos(angle), weekday]
+        if self.dated:
+            elapsed = values if self.kind == "date" else values * self.period
+            angle = 2 * np.pi * elapsed / YEAR
+            weekday = [] if self.period else [(np.floor(values) + _UNIX_EPOCH_WEEKDAY) % 7]
+            return [values, np.sin(angle), np.cos(angle), *weekday]
         if self.kind == "unit":
             known = ~np.isnan(values)
             shares = self.shares[np.where(known, values, 0).astype(np.intp)]
@@ -56,7 +69,7 @@ class Feature:
     def read(self, column: pd.Series) -> tuple[Floats, Bools]:
         """New rows' values for `expand`, and which of them hold a category never seen."""
         if self.kind in ("number", "date"):
-            values = days(column) if self.kind == "date" else finite(numbers(column))
+            values = days(column, self.period) if self.kind == "date" else finite(numbers(column))
             return values, np.zeros(len(column), dtype=bool)
         codes, names = labels(column)
         known = {label_key(level): k for k, level in enumerate(self.levels)}
@@ -127,8 +140,10 @@ def finite(values: Floats) -> Floats:
     return np.where(infinite, np.nan, values) if infinite.any() else values
 
 
-def days(column: pd.Series) -> Floats:
-    """A column of dates as days since 1970."""
+def days(column: pd.Series, period: float = 0.0) -> Floats:
+    """A column of dates, or of codes for periods of this many days, as days since 1970."""
+    if period and (coded_period(column) or kind(column) != "date"):
+        return period_starts(column, period)
     elapsed: Floats = (dates(column) - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
     return elapsed
 

@@ -12,10 +12,17 @@ _ROW_WORDS = frozenset({"row", "index", "idx", "record", "line", "serial", "unna
 _PERSON_WORDS = frozenset(
     {"account", "client", "cust", "customer", "household", "member", "person", "subscriber", "user"}
 )
+_PERIODS = {
+    "day": {"day", "tag", "jour", "dia"},
+    "week": {"week", "wk", "ww", "yyyyww", "woche", "kw", "semaine", "semana"},
+    "month": {"month", "mth", "yyyymm", "monat", "mois", "mes"},
+    "quarter": {"quarter", "qtr"},
+}
 _PERIOD_WORDS = frozenset(
-    """date day days week weeks wk month months quarter year years period time timestamp t trend
-    hour datum tag woche monat jahr jour semaine mois fecha dia semana mes""".split()  # noqa: SIM905
-)
+    """date days weeks months year years period time timestamp t trend hour datum jahr
+    fecha""".split()  # noqa: SIM905
+).union(*_PERIODS.values())
+_SPAN_WORDS = frozenset({"per", "last", "this", "next", "previous", "prior", "since", "a"})
 # Each of these ends the header of a code, whatever comes before it: 'Price zone'.
 _CODE_WORDS = frozenset(
     """code no nr ref key zip zipcode postcode plz sku upc ean gtin plu barcode dma region zone
@@ -39,6 +46,9 @@ def _words(header: str) -> list[str]:
     # A header's letter case must not matter, so 'CUSTOMERID' splits as 'CustomerId' does.
     stems = "|".join(sorted(_PERSON_WORDS | _ROW_WORDS | _THING_WORDS | {"order"}))
     spaced = re.sub(rf"\b({stems})(id|no|nr|num|number|key|code)\b", r"\1 \2", spaced)
+    spaced = re.sub(
+        r"\b(year|iso|fiscal)?(week|month)(id|no|nr|num|number)?\b", r"\1 \2 \3", spaced
+    )
     return re.findall(r"[^\W\d_]+", spaced.replace("#", " number "))
 
 
@@ -49,6 +59,17 @@ def counts_periods(header: str) -> bool:
     (True, True, False)
     """
     return not _PERIOD_WORDS.isdisjoint(_words(header))
+
+
+def period_named(header: str) -> str:
+    """The period that a column numbers, if its header names just one; otherwise "".
+
+    >>> [period_named(h) for h in ("YEARWEEK", "Month no.", "Visits last week", "Day of week")]
+    ['week', 'month', '', '']
+    """
+    words = set(_words(header))
+    named = [period for period, names in _PERIODS.items() if words & names]
+    return named[0] if len(named) == 1 and not words & _SPAN_WORDS else ""
 
 
 def names_person(header: str) -> bool:

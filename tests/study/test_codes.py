@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import causal_engine as ce
+from causal_engine.study import prepare_doses
 
 
 def elasticity(data, feature):
@@ -29,3 +30,69 @@ def test_numbered_stores_do_not_confound_an_offer():
     data = pd.DataFrame({"Store": 101 + store, "offer": offer, "spend": spend})
     model = ce.fit_uplift(data, outcome="spend", treatment="offer", features=["Store"])
     assert model.effects()["effect"].iloc[0] == pytest.approx(2, abs=0.12)
+
+
+WEEKS = pd.date_range("2023-01-02", periods=156, freq="7D")
+MONTHS = pd.date_range("2020-01-01", periods=48, freq="MS")
+QUARTERS = pd.date_range("2015-01-01", periods=40, freq="QS")
+
+
+def study_of(header, values):
+    price, units = np.random.default_rng(0).random((2, len(values)))
+    data = pd.DataFrame({header: values, "price": price, "units": units})
+    return prepare_doses(data, outcome="units", dose="price", features=[header])
+
+
+@pytest.mark.parametrize(
+    ("header", "starts", "codes"),
+    [
+        ("Week", WEEKS, WEEKS.strftime("%G%V").astype(int)),
+        ("YEARWEEK", WEEKS, WEEKS.strftime("%G%V").astype(float)),
+        ("Period", WEEKS, WEEKS.strftime("%G%V")),
+        ("Week", WEEKS, WEEKS.strftime("%G-%V")),
+        ("Week", WEEKS, WEEKS.strftime("%G-W%V")),
+        ("Week", WEEKS, WEEKS.strftime("Wk %V %G")),
+        ("Week", WEEKS[:12], WEEKS[:12].strftime("%G-%V")),
+        ("month_id", MONTHS, MONTHS.strftime("%Y%m").astype(int)),
+        ("Period", MONTHS, MONTHS.strftime("FY%Y P%m")),
+        ("Period", QUARTERS, QUARTERS.to_period("Q").astype(str)),
+    ],
+)
+def test_period_codes_are_the_dates_that_they_stand_for(header, starts, codes):
+    study = study_of(header, codes)
+    assert np.array_equal(study.x, study_of(header, starts).x[:, :3])
+    # The first few codes alone would not show whether they are weeks or months.
+    for rows in (codes[:3], starts[:3]):
+        assert np.array_equal(study.features.encode(pd.DataFrame({header: rows}))[0], study.x[:3])
+
+
+@pytest.mark.parametrize("cell", ["2o2301", "202399"])
+def test_a_mistyped_period_is_named(cell):
+    with pytest.raises(ce.InputError, match=f"{cell}.*not a period"):
+        study_of("Week", [cell, *WEEKS[1:].strftime("%G%V")])
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "seasonal"),
+    [
+        ("Week no", np.arange(1, 105), True),
+        ("Month", np.arange(1, 37), True),
+        ("Week", np.arange(1, 27), False),
+        ("Visits last week", np.arange(1, 105), False),
+        ("Months as member", np.arange(1, 105), False),
+        ("Income", np.arange(202301, 202350), False),
+    ],
+)
+def test_only_a_counter_of_periods_through_a_year_has_a_season(header, values, seasonal):
+    assert study_of(header, values).x.shape[1] == (3 if seasonal else 1)
+
+
+@pytest.mark.parametrize("week", [WEEKS.strftime("%G%V").astype(int), np.arange(1, 157)])
+def test_the_season_of_numbered_weeks_does_not_confound_a_price(week):
+    season, found = np.sin(2 * np.pi * np.arange(156) / 52), []
+    for random in map(np.random.default_rng, range(8)):
+        price = 4 * (1 + 0.1 * season + random.uniform(-0.08, 0.08, 156))
+        mean = 500 * (price / 4) ** -2 * np.exp(0.4 * season + random.normal(0, 0.08, 156))
+        data = pd.DataFrame({"Week": week, "price": price, "units": random.poisson(mean)})
+        found.append(elasticity(data, "Week"))
+    assert np.mean(found) == pytest.approx(-2, abs=0.15)
