@@ -173,3 +173,11 @@ def test_bad_or_conflicting_limits_are_named(arguments, words):
     with pytest.raises(ce.InputError, match=words) as caught:
         ce.allocate(CURVES, **{"budget": 300} | arguments)
     assert len(str(caught.value)) <= 255
+
+
+@pytest.mark.parametrize("limit", [{"fixed": 5}, {"fixed": True}, {"min": 5}])
+def test_spend_promised_to_an_item_without_a_curve_is_refused(limit):
+    curves = {"item": ["a", "a", "b"], "dose": [0, 9, None], "effect": [0, 9, None], "current": 1}
+    with pytest.raises(ce.InputError, match="'b', for which there is no curve"):
+        ce.allocate(curves, 8, {"b": limit})
+    assert ce.allocate(curves, 8, {"b": {"min": 0, "max": 5}}).spend == pytest.approx(8)

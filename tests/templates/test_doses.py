@@ -169,3 +169,11 @@ def test_the_three_product_case_loses_under_a_thousandth_of_the_best_plan(tmp_pa
     plan = table(book["Plan"], "Product")["Spend proposed"]
     assert plan.sum() == pytest.approx(12_240)
     assert (alphas * plan / (5000 + plan)).sum() > 0.999 * 3.3758
+
+
+def test_a_value_for_some_products_is_refused_unless_setup_has_one_for_the_rest(tmp_path):
+    some = {"limits": pd.DataFrame({"item": ["product 000"], "value": [30]})}
+    with pytest.raises(InputError, match=r"^Setup!B\d+: .*'product 001' and 'product 002'"):
+        results(tmp_path, "budget", products(), some)
+    every = {"limits": pd.DataFrame({"item": products()["item"].unique(), "value": 30})}
+    assert "is worth 30" in text(stored(results(tmp_path, "budget", products(), every))["Summary"])

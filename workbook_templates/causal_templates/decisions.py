@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.findings import InputError, listing
-from causal_engine.response.keyed import read_keyed
+from causal_engine.response.keyed import name_some, read_keyed
+from causal_engine.tables.headers import find_column
 from causal_engine.tables.places import brief, name_cells
-from causal_engine.tables.values import label_key
+from causal_engine.tables.rows import data_rows
+from causal_engine.tables.values import label_key, labels
 from causal_templates.inputs import Inputs, pointing_to
 
 # The columns of the table of offers, and `assign`'s name for each.
@@ -47,6 +49,8 @@ def allocate_options(inputs: Inputs) -> dict[str, Any]:
     if not valued and settings.dose_is in ("discount_share", "discount_percent"):
         message = "A discount's cost depends on the full price, which is blank."
         raise settings.mistake("value", message, "Enter the full price of one unit.")
+    if valued and settings.value is None:
+        _require_values(inputs)
     value = 1.0 if settings.value is None else settings.value
     if settings.goal == "lower" and _has_figures(inputs, "value"):
         keyed = read_keyed(limits, "item", "limits", "all")
@@ -98,6 +102,23 @@ def figure(totals: pd.DataFrame, name: str) -> tuple[float, float, float]:
     """One of a plan's totals, and its range."""
     value, low, high = totals.loc[totals["figure"] == name, ["value", "low", "high"]].to_numpy()[0]
     return float(value), float(low), float(high)
+
+
+def _require_values(inputs: Inputs) -> None:
+    """With no value in Setup to fall back on, each product needs its own."""
+    if not (by := inputs.settings.by):
+        return
+    keyed = read_keyed(inputs.tables["limits"], "item", "limits", "all")
+    given = keyed.codes[np.isfinite(keyed.figures("value"))]
+    valued = {label_key(keyed.names[code]) for code in given}
+    with pointing_to(inputs.settings, "by"):
+        _, products = labels(find_column(inputs.data, by, "by")[data_rows(inputs.data)])
+    if any(lacking := [label_key(name) not in valued for name in products]):
+        raise inputs.settings.mistake(
+            "value",
+            f"Limits gives a value to some products, but not to {name_some(products, lacking)}.",
+            "Enter the value for the others here, or give each its own in Limits.",
+        )
 
 
 def _has_figures(inputs: Inputs, column: str) -> bool:

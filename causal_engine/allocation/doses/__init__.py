@@ -12,10 +12,11 @@ from causal_engine.allocation.doses.table import appraisal
 from causal_engine.allocation.doses.terms import read_terms
 from causal_engine.allocation.doses.worth import read_worth
 from causal_engine.allocation.plan import money, read_budget
-from causal_engine.findings import InputError
+from causal_engine.findings import InputError, listing
 from causal_engine.options import choose, spelling
 from causal_engine.response import read_curves
 from causal_engine.response.keyed import figure, name_some
+from causal_engine.tables.places import brief
 
 _VAST = 1e18  # no budget is tried above this
 
@@ -70,6 +71,12 @@ def allocate(
     terms = read_terms(curves, limits, groups, options)
     worth = read_worth(curves, terms, dose_is, objective, targeted or not np.isnan(amount))
     _check_question(amount, targeted, exactly, worth.dose_is)
+    if terms.stranded and worth.dose_is != "price":
+        raise InputError(
+            f"The limits give a fixed or min dose to {listing(map(brief, terms.stranded), 3)}, "
+            "for which there is no curve, so the plan cannot count that spend.",
+            "Clear that limit, and take the spend off the budget and any group's limits.",
+        )
     problem = Problem(curves, terms, worth, read_ranges(curves, terms, worth), bool(cautious))
     amount = _spend_today(problem) if as_today else amount
     most = np.inf if np.isnan(amount) else amount

@@ -55,6 +55,7 @@ class Terms:
     ladders: dict[int, Floats] = field(default_factory=dict)
     groups: Groups | None = None
     findings: tuple[Finding, ...] = ()
+    stranded: tuple[Hashable, ...] = ()  # items that must have a dose, but got no curve
 
     def __getitem__(self, name: str) -> Floats:
         return self.figures[name]
@@ -69,9 +70,12 @@ def read_terms(curves: ResponseCurves, limits: Any, groups: Any, options: dict[s
     ladders = dict.fromkeys(range(count), rungs) if rungs.size else {}
     member = pd.Series([None] * count, dtype=object)
     findings: tuple[Finding, ...] = ()
+    stranded: tuple[Hashable, ...] = ()
     if limits is not None:
         table, places = _match(curves, limits)
         known = places >= 0
+        owed = np.fmax(table.figures("fixed"), table.figures(*_FIGURES["min"])) > 0
+        stranded = tuple(table.names[row] for row in np.flatnonzero(owed & ~known))
         for name, headers in _FIGURES.items():
             cells = table.figures(*headers, endless=name in ("max", "group_max"))
             if name == "fixed":
@@ -84,7 +88,7 @@ def read_terms(curves: ResponseCurves, limits: Any, groups: Any, options: dict[s
         if (column := table.column("group")) is not None:
             member.iloc[places[known]] = column[known].to_numpy(dtype=object)
         findings = _unread(table)
-    return Terms(found, ladders, _read_groups(member, found, groups), findings)
+    return Terms(found, ladders, _read_groups(member, found, groups), findings, stranded)
 
 
 def _match(curves: ResponseCurves, limits: Any) -> tuple[Keyed, Ints]:
