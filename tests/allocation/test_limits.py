@@ -181,3 +181,17 @@ def test_spend_promised_to_an_item_without_a_curve_is_refused(limit):
     with pytest.raises(ce.InputError, match="'b', for which there is no curve"):
         ce.allocate(curves, 8, {"b": limit})
     assert ce.allocate(curves, 8, {"b": {"min": 0, "max": 5}}).spend == pytest.approx(8)
+
+
+@pytest.mark.parametrize(
+    ("options", "limit"),
+    [
+        ({"ladder": [100, 300, 500]}, "ladder"),
+        ({"step": 150}, "step"),
+        ({"ladder": [100, 399, 500]}, "highest observed"),
+    ],
+)
+def test_only_a_dose_near_the_edge_of_those_observed_is_said_to_be_there(options, limit):
+    plan = ce.allocate(CURVES, 5000, **options)
+    assert set(plan.table["limit"]) == {limit}
+    assert ("at the edge" in said(plan)) == (limit == "highest observed")

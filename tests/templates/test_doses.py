@@ -177,3 +177,19 @@ def test_a_value_for_some_products_is_refused_unless_setup_has_one_for_the_rest(
         results(tmp_path, "budget", products(), some)
     every = {"limits": pd.DataFrame({"item": products()["item"].unique(), "value": 30})}
     assert "is worth 30" in text(stored(results(tmp_path, "budget", products(), every))["Summary"])
+
+
+@pytest.mark.parametrize(
+    ("limit", "budget"), [({"max": 15}, 500), ({"step": 5}, 34), ({"group_max": 20}, 30)]
+)
+def test_money_that_limits_hold_back_is_not_said_not_to_pay(tmp_path, limit, budget):
+    limits = pd.DataFrame({"item": products()["item"].unique(), "group": "all"} | limit)
+    book = stored(results(tmp_path, "budget", products(), {"limits": limits}, budget=budget))
+    assert "limits or steps hold back product 000" in text(book["Summary"])
+    assert "not pay" not in text(book["Summary"])
+
+
+def test_todays_spend_on_discounts_is_said_to_be_that_of_steady_ones(tmp_path):
+    book = stored(results(tmp_path, "budget", products(), dose_is="discount", value=40))
+    assert "at steady discounts" in text(book["Summary"])
+    assert "not the data's totals" in text(book["Summary"])

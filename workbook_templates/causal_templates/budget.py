@@ -18,7 +18,7 @@ from causal_templates.sheets.frontier import Frontier, write_frontier
 from causal_templates.sheets.page import Page, Tile
 from causal_templates.sheets.summary import Decision, write_checks
 from causal_templates.what_if import write_what_if
-from causal_templates.wording import PLAIN, headed
+from causal_templates.wording import PLAIN, headed, joined
 
 CUT = 0.2
 
@@ -84,17 +84,28 @@ def _headline(results: BudgetResults) -> str:
 def _spending(results: BudgetResults) -> str:
     money, plan, table = results.money, results.plan, results.table
     text = f"Today's spend is {money.exact(_today(results))}"
+    if plan.worth.dose_is != "spend":
+        text += " at steady discounts"
     if results.settings.budget is not None:
         text += f" and the budget is {money.exact(plan.budget)}"
     if plan.budget - plan.spend > 0.005 * plan.budget:
-        kept = money.exact(plan.budget - plan.spend)
-        text += f"; {kept} is kept back, as it would not pay within the limits"
+        text += f"; {money.exact(plan.budget - plan.spend)} {_why_unspent(results)}"
     before, after = table["current_outcome"].sum(), table["outcome"].sum()
     if plan.objective == "outcome":
         after = before + results.gain[0] * (1 if results.settings.goal == "raise" else -1)
     look = f",.{max(PLAIN.places([after]), PLAIN.places([after - before], digits=2))}f"
     move = f"from {before:{look}} to {after:{look}} {results.each_period}"
     return f"{text}. '{results.settings.outcome}' would go {move}."
+
+
+def _why_unspent(results: BudgetResults) -> str:
+    table, plan = results.table, results.plan
+    limited = plan.table["limit"].to_numpy()[table["place"].to_numpy()] != ""
+    held = table["name"][limited & (table["marginal"] > plan.worth.net_of_spend)]
+    if held.empty:
+        return "is kept back, as it would not pay within the limits"
+    rest = ", and more would not pay elsewhere" * (len(held) < len(table))
+    return f"is left unspent, as limits or steps hold back {joined(held)}{rest}"
 
 
 def _cut(results: BudgetResults) -> str:
@@ -133,6 +144,12 @@ def _valuation(results: BudgetResults) -> str:
         "discount": "money off every unit sold",
     }.get(worth.dose_is, "a share off the price of every unit sold")
     text = f"'{settings.dose}' is {meaning}. "
+    if worth.dose_is != "spend":
+        text += (
+            "Today's spend, sales and profit are those of giving each product today's discount in "
+            f"every {settings.period}. They are not the data's totals: discounts that vary cost "
+            "more, as the deep ones sell more. "
+        )
     if results.plan.objective == "outcome":
         return f"{text}Profit is left out, as Setup puts no value on '{settings.outcome}'."
     verb = "is worth" if settings.goal == "raise" else "costs"
@@ -191,7 +208,7 @@ def _write_frontier(book: Book, results: BudgetResults) -> None:
         unused = table["spend"] >= table["spend"].max() * (1 - 1e-4)
         table = table[~unused | ~unused.shift(fill_value=False)]
         levels_off = (
-            "Beyond the last row, more money would not pay within the limits, so it is not spent."
+            "Beyond the last row, more money is not spent: it would not pay, or the limits bar it."
         )
     unit = results.gain_unit
     frontier = Frontier(

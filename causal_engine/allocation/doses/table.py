@@ -7,7 +7,10 @@ import pandas as pd
 
 from causal_engine.allocation.doses.optimum import Optimum
 from causal_engine.allocation.doses.problem import Problem
+from causal_engine.allocation.doses.ranges import HIGHEST, LOWEST
 from causal_engine.arrays import Bools, Floats, Texts
+
+_EDGE = 0.02  # the share of the observed range, at either end, that counts as its edge
 
 
 def appraisal(problem: Problem, doses: Floats) -> dict[str, Floats]:
@@ -96,10 +99,15 @@ def _binding(problem: Problem, doses: Floats, spends: Floats, held_by: str) -> T
         spent = groups.total(spends)
         names[at(spent, groups.floors)[groups.of_item]] = "group min"
         names[at(spent, groups.caps)[groups.of_item]] = "group max"
-    names[(names == "") & ~ranges.smooth] = "ladder"
-    names[(names == "ladder") & ~np.isnan(ranges.step)] = "step"
     names = np.where(at(doses, ranges.high), ranges.high_by, names)
-    return np.where(at(doses, ranges.low), ranges.low_by, names)
+    names = np.where(at(doses, ranges.low), ranges.low_by, names)
+    # The last rung or step within the observed doses can be far from their edge.
+    lowest, highest = problem.curves.lowest, problem.curves.highest
+    inside = np.minimum(doses - lowest, highest - doses) > _EDGE * (highest - lowest)
+    unheld = (names == "") | (inside & ((names == LOWEST) | (names == HIGHEST)))
+    return np.where(
+        unheld & ~ranges.smooth, np.where(np.isnan(ranges.step), "ladder", "step"), names
+    )
 
 
 def _volumes(problem: Problem, doses: Floats, new: Floats, old: Floats) -> dict[str, Floats]:
