@@ -4,14 +4,10 @@ from dataclasses import dataclass, replace
 
 from causal_engine.arrays import Ints
 from causal_engine.curves.evidence import pooled, weigh_evidence
-from causal_engine.curves.guards import (
-    Subject,
-    biggest_mover,
-    judge_dose,
-    require_variety,
-)
+from causal_engine.curves.guards import Subject, judge_dose, require_variety
 from causal_engine.curves.jumps import find_jump
 from causal_engine.curves.links import LOG, Link
+from causal_engine.curves.mover import name_mover
 from causal_engine.curves.nodes import place_nodes, with_jump
 from causal_engine.curves.nuisance import Explained, evened, explain
 from causal_engine.curves.overlap import without_held, without_strays
@@ -20,10 +16,7 @@ from causal_engine.curves.sandwich import clusterings_of
 from causal_engine.curves.search import fit_surface
 from causal_engine.curves.summary import Summary, summarise
 from causal_engine.curves.surface import Problem, Surface, pose
-from causal_engine.findings import Finding, written
-from causal_engine.tables.places import brief
-
-_SLIGHT_MOVE, _LARGE_MOVE = 0.02, 0.2  # as shares of the slope
+from causal_engine.findings import Finding
 
 
 @dataclass(frozen=True)
@@ -80,26 +73,12 @@ def screen(rows: Rows, subject: Subject, rules: Rules) -> Block:
     return Block(rows, layout, dose, tuple(findings))
 
 
-def name_mover(block: Block, subject: Subject) -> tuple[Finding, ...]:
-    """Data cannot tell a confounder from a result of the dose, so name the one that matters."""
-    mover = biggest_mover(block.rows, block.layout)
-    if mover is None or abs(mover[1] - mover[2]) < _SLIGHT_MOVE * abs(mover[2]):
-        return ()
-    feature, without, given = mover
-    message = (
-        f"'{brief(feature)}' moves the result most: the slope is {written(without, 3)} "
-        f"without it and {written(given, 3)} with it."
-    )
-    remedy = f"Keep it only if it was settled before '{brief(subject.dose)}' was."
-    large = abs(without - given) > _LARGE_MOVE * abs(given)
-    return (subject.finding("warning" if large else "note", message, remedy, feature),)
-
-
 def adjust(rows: Rows, subject: Subject, rules: Rules, explain_mover: bool) -> Adjusted:
     """Take the features' part out of one item's comparable rows."""
     first, *others = blocks(rows, rules.seed)
     block = screen(rows.take(first), subject, rules)
-    findings, mover = block.findings, name_mover(block, subject) if explain_mover else ()
+    findings = block.findings
+    mover = name_mover(block.rows, block.layout, block.dose, subject) if explain_mover else ()
     nodes, clusterings = place_nodes(rows.dose, rules.nodes), clusterings_of(rows)
 
     def regress(block: Block, part: Ints | slice) -> tuple[Problem, Surface]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causal_engine.curves.adjusting import Adjusted, Rules, adjust, comparable, name_mover, screen
+from causal_engine.curves.adjusting import Adjusted, Rules, adjust, comparable, screen
 from causal_engine.curves.borrowing import lend
 from causal_engine.curves.candidates import ELASTIC, Family, families
 from causal_engine.curves.fitted import ItemCurve
@@ -18,6 +18,7 @@ from causal_engine.curves.guards import (
 )
 from causal_engine.curves.items import Task, as_warnings, for_each, tasks_of
 from causal_engine.curves.links import LINKS, LOG, LOGIT, Link
+from causal_engine.curves.mover import name_mover
 from causal_engine.curves.nodes import node_count
 from causal_engine.curves.result import Curves
 from causal_engine.curves.rows import Rows, blocks
@@ -147,8 +148,10 @@ class _Job:
     def check(self, rows: Rows, subject: Subject) -> tuple[Finding, ...]:
         rows, left_out = comparable(rows, subject, self.rules)
         block = screen(rows.take(blocks(rows, self.rules.seed)[0]), subject, self.rules)
-        mover = name_mover(block, subject) if subject.item == self.largest else ()
-        return left_out + block.findings + mover
+        findings = left_out + block.findings
+        if subject.item == self.largest:
+            findings += name_mover(block.rows, block.layout, block.dose, subject)
+        return findings
 
 
 def _reference(reference: float | str | None) -> float | str:

@@ -128,24 +128,3 @@ def foreteller(target: Floats, rows: Rows, layout: Layout) -> str:
         variance = float(np.var(target - solve(terms @ terms.T, terms @ target) @ terms))
         left[rows.sources[j]] = min(variance, left.get(rows.sources[j], np.inf))
     return min(left, key=left.__getitem__, default="")
-
-
-def biggest_mover(rows: Rows, layout: Layout) -> tuple[str, float, float] | None:
-    """The feature whose omission would move the dose's slope most; the slope without and with."""
-    if not len(layout.straight):
-        return None
-    dose = rows.dose - rows.dose.mean()
-    terms = np.vstack([np.ones(len(rows)), dose / dose.std(), layout.straight, rows.y])
-    terms = Weighting(groups=layout.groups).apply(terms)
-    gram = terms @ terms.T
-    inverse = solve(gram[:-1, :-1], np.eye(len(gram) - 1))
-    slopes = inverse @ gram[:-1, -1]
-    headers = np.array(rows.sources)[layout.source]
-    without = {}
-    for header in dict.fromkeys(headers.tolist()):
-        own = 2 + np.flatnonzero(headers == header)
-        without[header] = slopes[1] - inverse[1, own] @ solve(
-            inverse[np.ix_(own, own)], slopes[own]
-        )
-    header = max(without, key=lambda name: abs(without[name] - slopes[1]))
-    return header, float(without[header] / dose.std()), float(slopes[1] / dose.std())

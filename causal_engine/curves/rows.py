@@ -82,7 +82,7 @@ class Layout:
 def lay_out(rows: Rows) -> Layout:
     """Make terms of the features."""
     many = _many_levels(rows)
-    groups = (*many.values(), *_unit_groups(rows, list(many.values())))
+    groups = (*many.values(), *unit_groups(rows, list(many.values())))
     design = learn_design(rows.x, rows.categorical)
     keep = ~np.isin(design.source, list(many)) if many else slice(None)
     columns, source = np.ascontiguousarray(design.matrix(rows.x).T[keep]), design.source[keep]
@@ -114,7 +114,7 @@ def _by_relevance(columns: Floats, rows: Rows) -> Ints:
     return np.argsort(-(lines**2 + bends**2).sum(axis=1), kind="stable")
 
 
-def _unit_groups(rows: Rows, others: list[Ints]) -> list[Ints]:
+def unit_groups(rows: Rows, others: list[Ints]) -> list[Ints]:
     """Comparing a store with itself removes whatever is constant about it, recorded or not."""
     if rows.units is None:
         return []
