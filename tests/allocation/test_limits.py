@@ -195,3 +195,24 @@ def test_only_a_dose_near_the_edge_of_those_observed_is_said_to_be_there(options
     plan = ce.allocate(CURVES, 5000, **options)
     assert set(plan.table["limit"]) == {limit}
     assert ("at the edge" in said(plan)) == (limit == "highest observed")
+
+
+@pytest.mark.parametrize("seed", [20, 31, 91])
+def test_a_target_with_discounts_steps_and_a_group_floor_costs_the_least(seed):
+    rng = np.random.default_rng(seed)
+    rng.integers(2)
+    alpha, half = rng.uniform(50, 400, 3), rng.uniform(1, 6, 3)
+    hill, baseline = rng.choice([1, 1, 3.0], 3), rng.uniform(20, 200, 3)
+    curves = by_item(shape="hill", alpha=alpha, hill=hill, baseline=baseline, min=0, max=8)
+    curves["lambda"] = half
+    doses = np.indices((9, 9, 9)).reshape(3, -1).T
+    effects = alpha * doses**hill / (half**hill + doses**hill)
+    spends = doses * (baseline + effects)
+    limits = by_item(group=["g", "g", None], group_min=[160, None, None], step=1)
+    limits["group_max"] = [cap := 0.3 * spends[:, :2].sum(axis=1).max(), None, None]
+    allowed = (spends[:, :2].sum(axis=1) >= 160) & (spends[:, :2].sum(axis=1) <= cap)
+    values, costs = effects[allowed].sum(axis=1), spends[allowed].sum(axis=1)
+    for target in np.quantile(values, [0.3, 0.6, 0.9]) - 1e-6:
+        plan = ce.allocate(curves, None, limits, dose_is="discount", target=target)
+        assert plan.spend == pytest.approx(costs[values >= target].min())
+        assert plan.gap < 1e-3

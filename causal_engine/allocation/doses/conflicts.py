@@ -10,6 +10,10 @@ from causal_engine.findings import InputError
 from causal_engine.tables.places import brief
 
 
+class NotFoundError(InputError):
+    """The search found no doses within the limits, but did not prove that there are none."""
+
+
 def refuse_conflicts(problem: Problem, least: float, most: float) -> None:
     """Stop if the items' limits, the groups' and the budget leave no room for each other."""
     _check_groups(problem)
@@ -36,11 +40,11 @@ def refuse_conflicts(problem: Problem, least: float, most: float) -> None:
         )
 
 
-def no_fit(least: float) -> InputError:
+def no_fit(least: float, *, proven: bool) -> InputError:
     """The error for steps and ladders that jump over the room that the other limits leave."""
     aim = f"spend exactly {money(least)}" if np.isfinite(least) else "meet each group's min and max"
     remedy = "Set spend to at_most" if np.isfinite(least) else "Widen the groups' limits"
-    return InputError(
+    return (InputError if proven else NotFoundError)(
         f"No doses on the items' steps and ladders were found that {aim}.",
         f"{remedy}, or let one item take any dose.",
     )

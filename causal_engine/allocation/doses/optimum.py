@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causal_engine.allocation.doses.conflicts import no_fit, refuse_conflicts
+from causal_engine.allocation.doses.conflicts import NotFoundError, no_fit, refuse_conflicts
 from causal_engine.allocation.doses.grid import Grid, first_grid, grid_around
 from causal_engine.allocation.doses.levelling import level
 from causal_engine.allocation.doses.problem import Problem
@@ -77,7 +77,7 @@ def _search(problem: Problem, purse: Purse, tolerance: float) -> Optimum:
                 break
             reach = root.bound - value
     if found.choice is None:
-        raise no_fit(least)
+        raise no_fit(least, proven=found.bound == -np.inf)
     doses, price = _polish(grid, found.choice, purse, root.price)
     doses = _better_of(problem, purse, doses, problem.terms["current"])
     spends, values = problem.measure(problem.everyone, doses)
@@ -119,8 +119,9 @@ def _or_nothing(problem: Problem, budget: float) -> Optimum:
     """Steps can leave a small budget with no plan that meets the groups' floors."""
     try:
         return best_doses(problem, -np.inf, budget, _EXACT)
-    except InputError:
-        return Optimum(problem.ranges.low, budget, -np.inf, -np.inf, 0, 0)
+    except InputError as error:
+        bound = np.inf if isinstance(error, NotFoundError) else -np.inf
+        return Optimum(problem.ranges.low, budget, -np.inf, bound, 0, 0)
 
 
 def _size(value: float, grid: Grid) -> float:
@@ -135,7 +136,7 @@ def _sharpen(grid: Grid, purse: Purse, tolerance: float, reach: float) -> tuple[
     while True:
         root = relax(climb(grid.menu(lifted=True)), purse)
         if root is None:
-            raise no_fit(purse.least)
+            raise no_fit(purse.least, proven=True)
         allowed = tolerance * _size(root.read(grid.value).sum(), grid)
         if not splits_left or (not reach and root.read(grid.lift).sum() <= allowed):
             return grid, root
@@ -167,7 +168,7 @@ def _polish(grid: Grid, choice: Choice, purse: Purse, price: float) -> tuple[Flo
             doses = near.by_item(found, near.dose)
             price = root.price if root and root.price and ranges.smooth.all() else price
     if not ranges.allow(doses).all():
-        raise no_fit(purse.least)
+        raise no_fit(purse.least, proven=False)
     return doses, price
 
 

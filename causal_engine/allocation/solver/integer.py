@@ -10,6 +10,7 @@ from causal_engine.arrays import Bools, Floats, Ints
 _DOUBTS = (40, 200, 1_000)  # how many points are opened, in turn, until the gap is closed
 _NODES = 300
 CLOSE_ENOUGH = 1e-4  # a gap that is not worth a larger search
+_CLEARANCE = 1e-2  # in the rows' units: well over HiGHS's tolerance, and 1e-5 of the largest move
 _SECONDS = 5.0  # HiGHS can dwell on its first node, which the count of nodes does not limit
 
 
@@ -72,6 +73,7 @@ def _solve_open(
     opened: Bools,
     slack: float,
     quotas: Quotas | None,
+    clearance: float = 0.0,
 ) -> tuple[Choice | None, float]:
     """The best choice among the `opened` points, and a bound on all such choices."""
     from scipy.optimize import Bounds, LinearConstraint, milp  # slow to import
@@ -88,7 +90,7 @@ def _solve_open(
     cost, value = (
         side[points] - side[anchor[menu.item[points]]] for side in (menu.cost, menu.value)
     )
-    rows, low, high = _limits(menu, purse, anchor, points, cost, quotas)
+    rows, low, high = _limits(menu, purse, anchor, points, cost, quotas, clearance)
     unit = max(abs(value).max(), 1e-300) / 1e4
     members = csr_array((np.ones(len(points)), (family, np.arange(len(points)))))
     found = milp(
@@ -112,12 +114,22 @@ def _solve_open(
     dealt = np.repeat(points, np.rint(found.x).astype(int))
     point[members_in_order] = dealt - menu.starts[menu.item[dealt]] + menu.starts[members_in_order]
     bound = menu.value[anchor].sum() - found.mip_dual_bound * unit
-    choice = Choice(point, np.zeros(len(point)))
-    return (choice if purse.allows(menu.cost[point]) else None), float(bound)
+    if purse.allows(menu.cost[point]):
+        return Choice(point, np.zeros(len(point))), float(bound)
+    if clearance:
+        return None, float(bound)
+    # HiGHS passed a limit by less than its tolerance. Its bound holds, but not its choice.
+    return _solve_open(menu, purse, guide, twin, opened, slack, quotas, _CLEARANCE)[0], float(bound)
 
 
 def _limits(
-    menu: Menu, purse: Purse, anchor: Ints, points: Ints, cost: Floats, quotas: Quotas | None
+    menu: Menu,
+    purse: Purse,
+    anchor: Ints,
+    points: Ints,
+    cost: Floats,
+    quotas: Quotas | None,
+    clearance: float,
 ) -> tuple[Floats, Floats, Floats]:
     """The budget, group limits and quotas, as rows over moves from `anchor` to `points`."""
     left = purse.left_for(np.zeros(len(anchor), dtype=bool), menu.cost[anchor])
@@ -128,6 +140,9 @@ def _limits(
         low, high = np.append(low, rest[1][present]), np.append(high, rest[2][present])
     unit = max(abs(cost).max(), 1e-300) / 1e3
     rows, low, high = rows / unit, low / unit, high / unit
+    inward = clearance * (high > low + 2 * clearance)
+    # A limit that the anchor meets exactly must not shut it out.
+    low, high = low + inward * (abs(low) > 1e-12), high - inward * (abs(high) > 1e-12)
     if quotas:
         kinds = np.arange(len(quotas.most))[:, None]
         before = quotas.kind[anchor[menu.item[points]]]
