@@ -213,3 +213,17 @@ def test_doubt_between_two_prices_is_not_taken_for_optimism(as_points, jitter):
     before, after = ((prices - 1.8) * 500 * (prices / usual) ** elasticity).sum(axis=1)
     gain = plan.totals().set_index("figure").loc["gain", "value"]
     assert gain == pytest.approx(after - before, rel=0.5)
+
+
+@pytest.mark.parametrize("draws", [0, 40])
+def test_a_cautious_spend_stays_nearer_today_whatever_the_reference(draws):
+    rng = np.random.default_rng(0)
+    spend = rng.uniform(250, 1000, (104, 3))
+    orders = [300, 100, 600] * spend / (np.array([500, 300, 2000]) + spend) + rng.normal(
+        500, 10, (104, 3)
+    )
+    data = pd.DataFrame({"item": list("abc") * 104, "x": spend.ravel(), "y": orders.ravel()})
+    curves = ce.fit_curves(data, outcome="y", dose="x", features=[], by="item").points(draws=draws)
+    bold, wary = (ce.allocate(curves, "current", cautious=c).table["change"] for c in (False, True))
+    assert wary.abs().sum() < bold.abs().sum()
+    assert wary.abs().max() <= bold.abs().max()

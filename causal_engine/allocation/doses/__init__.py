@@ -77,7 +77,8 @@ def allocate(
             "for which there is no curve, so the plan cannot count that spend.",
             "Clear that limit, and take the spend off the budget and any group's limits.",
         )
-    problem = Problem(curves, terms, worth, read_ranges(curves, terms, worth), bool(cautious))
+    ranges = read_ranges(curves, terms, worth)
+    problem = Problem(curves, terms, worth, ranges, bool(cautious), targeted)
     amount = _spend_today(problem) if as_today else amount
     most = np.inf if np.isnan(amount) else amount
     if targeted:

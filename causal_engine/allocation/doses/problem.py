@@ -25,6 +25,7 @@ class Problem:
     worth: Worth
     ranges: Ranges
     cautious: bool
+    targeted: bool  # a target is for the whole effect, and not for the change from today
 
     @cached_property
     def everyone(self) -> Ints:
@@ -96,10 +97,11 @@ class Problem:
     def _worst(self, item: Ints, dose: Floats, effect: Floats) -> Floats:
         """The effect at the edge of its band that is worse for the objective."""
         low, high = (self.curves.at(self.curves.band_edge(side), item, dose) for side in (0, 1))
-        if self.worth.dose_is == "price" and self._today is not None:
-            # The band is narrowest at the lowest price, but what is safe is to stay near today's.
-            doubt = _SPREAD * self.curves.at(self._doubt, item, dose)
-            low, high = effect - doubt, effect + doubt
+        if not self.targeted:
+            # A band is narrowest at its reference dose, but what is safe is to stay near today's.
+            known = ~np.isnan(self.terms["current"][item])
+            below, above = self._from_today(item, dose, np.array([effect - low, high - effect]))
+            low, high = np.where(known, [effect - below, effect + above], [low, high])
         if (bare := np.isnan(low)).any():
             raise InputError(
                 f"A cautious plan needs bands, and "
@@ -108,13 +110,30 @@ class Problem:
             )
         return np.where(self.worth.rate(item, dose) < 0, high, low)
 
+    def _from_today(self, item: Ints, dose: Floats, margins: Floats) -> Floats:
+        """The band's margins below and above the effect, for the change from today's dose."""
+        if self._drawn_today is not None:
+            doubt = _SPREAD * self.curves.at(self._doubt, item, dose)
+            if not np.isnan(doubt).any():
+                return np.array([doubt, doubt])
+        # A band alone does not say how errors are related: take them to pile up from its reference.
+        today = self._today
+        edges = np.array([self.curves.band_edge(side)(today) for side in (0, 1)])
+        at_today = (edges - self.curves.effect(today))[:, item, 0]
+        return np.asarray(np.sqrt(abs(margins**2 - at_today**2)))
+
     @cached_property
-    def _today(self) -> Floats | None:
+    def _today(self) -> Floats:
         current = self.terms["current"]
-        return None if np.isnan(current).any() else self.curves.draws(current[:, None])
+        return np.where(np.isnan(current), self.ranges.low, current)[:, None]
+
+    @cached_property
+    def _drawn_today(self) -> Floats | None:
+        drawn = self.curves.draws(self._today)
+        return None if drawn is None or drawn.shape[1] < 2 else drawn
 
     def _doubt(self, doses: Floats) -> Floats:
         blocks = np.array_split(doses, -(-doses.size // 20_000), axis=1)
         drawn = (self.curves.draws(block) for block in blocks if block.size)
-        today = np.asarray(self._today)
+        today = np.asarray(self._drawn_today)
         return np.hstack([np.std(draws - today, axis=1) for draws in drawn if draws is not None])
