@@ -88,7 +88,9 @@ def _refuse_twins(study: Study, treatment: Floats | Ints, item: Ints) -> None:
     dated = {feature.header for feature in study.features.columns if feature.kind == "date"}
     if any(header in dated or counts_periods(header) for header in telling):
         return  # Stores or products share what was true of a week.
-    alike = len(firsts) >= 100 and np.mean(treatment[twins] == treatment[twins + 1]) > 0.95
+    case = np.searchsorted(firsts, twins, side="right")
+    mixed = np.unique(case[treatment[twins] != treatment[twins + 1]])
+    alike = len(firsts) >= 100 and len(mixed) < 0.05 * len(np.unique(case))
     if len(telling) >= 2 or (telling and alike):
         raise InputError(
             f"Nearly every row has a twin with the same features, even on '{telling[0]}': "

@@ -4,10 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causal_engine.arrays import Floats, Ints
+from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.inference import Estimate, from_influence
 from causal_engine.study import ArmStudy
 from causal_engine.uplift.overlap import Overlap, Population
+
+_AMPLE_EVENTS = 30  # on one side, for its own spread to be trusted
+
+
+def unusual(y: Floats) -> Bools:
+    """Which outcomes differ from the usual one: the conversions, or the orders among zeros."""
+    # A value that all but a few rows share is the median of any hundred of them.
+    differs: Bools = y != np.median(y[:: len(y) // 100 or 1])
+    return differs
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +36,15 @@ class Evidence:
         rows = np.flatnonzero(self.overlap.comparable(arm, population))
         weights = self.overlap.weights(arm, population)
         return Comparison(
-            rows, members, *weights, control, gap, residual, study.units, study.yes_no
+            rows,
+            members,
+            *weights,
+            control,
+            gap,
+            residual,
+            unusual(study.y),
+            study.units,
+            study.yes_no,
         )
 
 
@@ -42,6 +59,7 @@ class Comparison:
     control: Floats
     gap: Floats
     residual: Floats
+    events: Bools
     units: Ints | None
     yes_no: bool
 
@@ -54,14 +72,25 @@ class Comparison:
         down, on_down = _mean(residual, self.untreated[rows])
         units = None if self.units is None else self.units[rows]
         estimate = from_influence(gap + up - down, on_gap + on_up - on_down, units)
-        if not self.yes_no:
-            return estimate
-        # An arm with no conversions shows no spread, so allow for one that nearly happened.
-        unseen = sum(
-            1 / (np.count_nonzero(w[rows]) + 2) ** 2 for w in (self.treated, self.untreated)
-        )
-        value = min(max(estimate.value, -1.0), 1.0)
-        return replace(estimate, value=value, se=float(np.sqrt(estimate.se**2 + unseen)))
+        value = min(max(estimate.value, -1.0), 1.0) if self.yes_no else estimate.value
+        return replace(estimate, value=value, se=float(np.sqrt(estimate.se**2 + self.unseen(rows))))
+
+    def unseen(self, rows: Ints) -> float:
+        """The effect's variance that these rows do not show.
+
+        A small side may have had no orders by luck, and then shows no spread. The fewer that it
+        could expect, the more it is given the spread of both sides together.
+        """
+        sides = [(weights[rows], weights[rows] > 0) for weights in (self.treated, self.untreated)]
+        both, residual = sides[0][1] | sides[1][1], self.residual[rows]
+        rate, variance = self.events[rows][both].mean(), 0.0
+        for weights, inside in sides:
+            if (thinness := 1 - rate * inside.sum() / _AMPLE_EVENTS) > 0:
+                pooled = residual[both].var() * (weights @ weights) / weights.sum() ** 2
+                own = np.sum(_mean(residual, weights)[1] ** 2)
+                variance += thinness * max(pooled - own, 0.0)
+            variance += self.yes_no / (inside.sum() + 2) ** 2  # a conversion that nearly happened
+        return float(variance)
 
     def baseline(self, rows: Ints) -> float:
         """What these rows' outcome would have averaged under the control."""

@@ -61,7 +61,7 @@ def _line(
         "high": min(effect.high, bound),
         "se": effect.se,
         "baseline": baseline,
-        "lift": effect.value / baseline if baseline > 0 else np.nan,
+        "lift": effect.value / baseline if baseline > 1e-6 * abs(effect.value) else np.nan,
     }
 
 

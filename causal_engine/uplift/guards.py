@@ -9,12 +9,14 @@ from causal_engine.inference import unit_sums
 from causal_engine.progress import Progress
 from causal_engine.study import ArmStudy
 from causal_engine.study.arms import SMALLEST_ARM
+from causal_engine.uplift.averages import unusual
 from causal_engine.uplift.influence import influences
 from causal_engine.uplift.nuisance import Chances, fit_chances
 from causal_engine.uplift.overlap import Overlap
 from causal_engine.uplift.sample import Sample
 
 FEWEST_TO_RANK = 30  # rows or units on each side, and rows with other than the commonest outcome
+_FEWEST_DUE = 8  # such rows to be expected on the smaller side
 _LEAST_OVERLAP = 0.12
 _CLEAR_GAP = 0.2  # standard deviations between the arms
 _FALSE_ALARMS = 1e-5
@@ -47,17 +49,20 @@ def too_thin(study: ArmStudy, arm: int) -> Finding | None:
     sizes = [
         side.sum() if study.units is None else len(np.unique(study.units[side])) for side in sides
     ]
-    outcomes = study.y[sides[0] | sides[1]]
-    # A value that all but a few rows share is the median of any hundred of them.
-    unusual = np.count_nonzero(outcomes != np.median(outcomes[:: len(outcomes) // 100 or 1]))
-    name = study.arms[arm]
+    events, name = unusual(study.y[sides[0] | sides[1]]), study.arms[arm]
+    thin = name if sizes[0] <= sizes[1] else study.arms[0]
     if min(sizes) < FEWEST_TO_RANK:
-        thin = name if sizes[0] <= sizes[1] else study.arms[0]
         noun = "rows" if study.units is None else "units"
         column, seen = study.treatment, f"The arm '{thin}' has only {min(sizes)} {noun}"
-    elif unusual < FEWEST_TO_RANK:
+    elif events.sum() < FEWEST_TO_RANK:
         column = study.outcome
-        seen = f"'{column}' differs from its usual value in only {unusual} rows"
+        seen = f"'{column}' differs from its usual value in only {events.sum()} rows"
+    elif (due := events.mean() * min(side.sum() for side in sides)) < _FEWEST_DUE:
+        column = study.treatment
+        seen = (
+            f"The arm '{thin}' is so small that '{study.outcome}' would differ from its usual "
+            f"value in only about {written(due, 1)} of its rows"
+        )
     else:
         return None
     message = (

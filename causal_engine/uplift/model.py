@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Floats, Texts
-from causal_engine.findings import Finding, listing
+from causal_engine.findings import NO_COUNTERPARTS, Finding, listing
 from causal_engine.learning.threads import repeatable_algebra
 from causal_engine.options import choose
 from causal_engine.study import ArmStudy
@@ -90,10 +90,21 @@ class UpliftModel:
         return self._by_row(control[:, None] + gaps, rows, self.study.arms)
 
     def scores(self) -> pd.DataFrame:
-        """Held-out doubly robust scores: noisy by row, but a group's mean is its effect."""
-        arms = range(1, len(self.study.arms))
-        scores = np.column_stack([self._evidence.comparison(arm).scores() for arm in arms])
+        """Held-out doubly robust scores: noisy by row, but a group's mean is its effect.
+
+        A row without counterparts has none, as nothing could correct the model's guess for it.
+        """
+        scores = np.full(self._held_out.shape, np.nan)
+        for arm, column in enumerate(scores.T, start=1):
+            comparison = self._evidence.comparison(arm)
+            column[comparison.comparable] = comparison.scores()[comparison.comparable]
         return self._by_row(scores, None, self.arms)
+
+    def unseen(self) -> pd.Series:
+        """By arm, the standard deviation that each score lacks because a side had few orders."""
+        sides = map(self._evidence.comparison, range(1, len(self.study.arms)))
+        spreads = [np.sqrt(len(one.comparable) * one.unseen(one.comparable)) for one in sides]
+        return pd.Series(spreads, pd.Index(self.arms, tupleize_cols=False))
 
     def notes(self, rows: pd.DataFrame | None = None) -> pd.Series:
         """Why a row has no uplift, or why to doubt it; "" for most rows."""
@@ -192,7 +203,7 @@ class UpliftModel:
         notes = notes.copy()
         for lacking in np.unique(pattern[pattern > 0]):
             arms = [name for arm, name in enumerate(self.study.arms) if lacking >> arm & 1]
-            doubt = f"No comparable rows, so the uplift of {listing(arms, 3)} is extrapolated."
+            doubt = f"{NO_COUNTERPARTS} {listing(arms, len(arms))} is extrapolated."
             notes[pattern == lacking] = [
                 f"{note} {doubt}".strip() for note in notes[pattern == lacking]
             ]

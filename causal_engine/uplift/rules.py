@@ -49,7 +49,7 @@ class Condition:
     """One side of a split. Blanks go with the lower numbers, or the categories not listed."""
 
     trait: Trait
-    cut: float = np.nan
+    cut: float = np.nan  # minus infinity splits off the blanks alone
     codes: tuple[int, ...] = ()
     holds: bool = True  # above the cut, or among the categories; False for the other side
     blanks: bool = False  # whether there are any
@@ -62,6 +62,8 @@ class Condition:
 
     def __str__(self) -> str:
         name, levels = self.trait.name, self.trait.levels
+        if self.cut == -np.inf:
+            return f"{name} is not blank" if self.holds else f"{name} is blank"
         if levels is not None:
             listed = " or ".join(str(levels[code]) for code in self.codes)
             return f"{name} is {listed}" if self.holds else f"{name} is not {listed}"

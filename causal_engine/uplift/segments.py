@@ -108,6 +108,8 @@ def _best_split(
             np.array([part[listed].sum() for listed in lists]) for part in (sizes, sums)
         )
         options = [Condition(trait, codes=tuple(sorted(listed))) for listed in lists]
+    options.append(Condition(trait, -np.inf))
+    count, total = np.append(count, known.sum()), np.append(total, centred[known].sum())
     rest = len(values) - count
     allowed = np.minimum(count, rest) >= smallest
     if not allowed.any():

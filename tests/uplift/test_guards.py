@@ -184,3 +184,8 @@ def test_a_handful_of_treated_rows_in_a_large_table_is_no_lack_of_overlap():
     model = fit(trial(70_000, chance=lambda d: 1.0 * (d.index < 15)))
     assert holds(model.effects().loc[1], 2)
     assert not model.effects().note[1]
+
+
+def test_many_customers_who_share_a_feature_by_chance_are_not_repeats():
+    data = trial(8_000).assign(a=np.random.default_rng(1).integers(1, 300, 8_000) + 0.99)
+    assert holds(fit(data, features=["a"], randomised=True).effects().iloc[0], 2)

@@ -133,3 +133,10 @@ def test_the_placebo_shows_nothing_where_the_treatment_shows_much(model):
     placebo = model.robustness().iloc[0]
     assert holds(placebo, 0)
     assert placebo.high < 0.4
+
+
+def test_segments_can_single_out_the_blanks():
+    data = trial(2_000, effect=lambda d: 3.0 * (d.b > 0.3))
+    segments = fit(data.assign(a=data.a.mask(data.b > 0.3)), features=["a"]).segments()
+    assert segments["segment"].tolist()[0] == "a is blank"
+    assert segments["effect"].iloc[0] == pytest.approx(3, abs=0.5)

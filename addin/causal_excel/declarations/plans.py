@@ -79,7 +79,8 @@ ASSIGN = Function(
         Argument(
             "costs",
             "amounts",
-            "The cost of a contact: one number, a table of offer and cost, text such as "
+            "The cost of a contact: one number, a table of offer and cost (and any redemption, "
+            "redemption_rate or cap), text such as "
             '"Coupon: 2, Call: 5", or a table shaped like gains.',
             True,
         ),

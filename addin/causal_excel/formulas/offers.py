@@ -47,12 +47,14 @@ def uplift(request: Request) -> Result:
         parts.append(model.expected(rows).add_prefix("expected:"))
     if given.get("scores"):
         parts.append(model.scores().add_prefix("score:"))
+        if (unseen := model.unseen()).any():
+            parts.append(pd.DataFrame(unseen.add_prefix("unseen:").to_dict(), parts[0].index))
         if (units := model.study.units) is not None:
             # Without it, a plan's interval would count each repeat as a separate customer.
             parts.append(pd.DataFrame({"unit": units}, model.study.data.index[model.study.rows]))
     if model.goal == "lower":
-        # The goal is stated once, so the spill carries it on to CAUSAL_ASSIGN.
-        parts.append(pd.DataFrame({"goal": "lower"}, parts[0].index[:1]))
+        # The goal is stated once, so the spill carries it on, in every row, which a filter keeps.
+        parts.append(pd.DataFrame({"goal": "lower"}, parts[0].index))
     table = pd.concat([*parts, *kept], axis=1, sort=False)
     return Result(table, model.findings, by_row=True)
 

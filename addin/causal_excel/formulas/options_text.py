@@ -12,6 +12,7 @@ from causal_excel.declarations import Function
 
 _HEADERS = {("name", "value"), ("option", "value"), ("options", "value"), ("setting", "value")}
 _PIECE = re.compile(r'"[^"]*"|.', re.DOTALL)
+_WRAPPED = re.compile(r'"[^"]*"|\([^()]*;[^()]*\)|\[[^][]*;[^][]*\]')
 _DEPTH = {"{": 1, "(": 1, "[": 1, "}": -1, ")": -1, "]": -1}
 
 
@@ -59,7 +60,7 @@ def _text_pairs(text: str) -> Iterator[tuple[str, str]]:
                 'Write them as "name=value; name=value".',
             )
         value = value.strip()
-        yield name, value[1:-1] if re.fullmatch(r'"[^"]*"', value) else value
+        yield name, value[1:-1] if _WRAPPED.fullmatch(value) else value
 
 
 def _entries(text: str) -> list[str]:

@@ -8,7 +8,7 @@ from causal_engine.allocation.offers.campaign import Campaign
 from causal_engine.allocation.offers.gains import Gains, read_gains
 from causal_engine.allocation.offers.judging import Judge
 from causal_engine.allocation.offers.result import OfferPlan
-from causal_engine.allocation.offers.terms import by_customer, by_offer, excluded_rows
+from causal_engine.allocation.offers.terms import beside_costs, by_customer, by_offer, excluded_rows
 from causal_engine.allocation.plan import read_budget
 from causal_engine.arrays import Bools, Floats
 from causal_engine.findings import InputError
@@ -44,13 +44,23 @@ def assign(
     """
     amount = read_budget(budget)
     objective = choose("objective", objective, ("profit", "outcome"))
+    redemption, redemption_rate, caps = (
+        beside_costs(costs, name) if given is None else given
+        for name, given in (
+            ("redemption", redemption),
+            ("redemption_rate", redemption_rate),
+            ("cap", caps),
+        )
+    )
     read = read_gains(gains, redemption is not None and redemption_rate is None, exclude)
     unit_value = by_customer(value, read, "value")
     if _lower_is_better(goal, read):
         unit_value = -abs(unit_value)
     excluded = excluded_rows(exclude, read)
     open_ = ~np.isnan(read.uplift) & ~excluded[:, None]
-    cost, of_response = _costs(read, costs, redemption, redemption_rate, (unit_value < 0).all())
+    if read.guessed is not None:
+        open_ &= ~read.guessed
+    cost, of_response = _costs(read, costs, redemption, redemption_rate, unit_value)
     _refuse_blank_costs(read, open_ & np.isnan(cost))
     campaign = Campaign(
         gains=read,
@@ -80,7 +90,7 @@ def _lower_is_better(goal: str | None, gains: Gains) -> bool:
 
 
 def _costs(
-    gains: Gains, costs: Any, redemption: Any, rate: Any, lower: np.bool_
+    gains: Gains, costs: Any, redemption: Any, rate: Any, unit_value: Floats
 ) -> tuple[Floats, Floats]:
     """The expected cost of each offer, and what a unit more of outcome adds to it."""
     contact = by_offer(costs, gains, "cost")
@@ -95,11 +105,15 @@ def _costs(
                 "Give the share of those contacted who use the offer.",
             )
         return contact + each * np.nan_to_num(rates), np.zeros((1, 1))
-    if gains.expected is None or (lower and (gains.expected > 1).any()):
+    lower = (unit_value < 0).all()
+    # A cost above what a unit of outcome brings cannot be meant for each pound of sales.
+    if (
+        gains.expected is None
+        or ((gains.expected > 1 + 1e-9) & (each > 0) & (each >= unit_value)).any()
+    ):
         raise InputError(
             "A cost by redemption needs to know how many will redeem.",
-            "Give redemption_rate, or gains with expected: columns (for a goal of lower, of a "
-            "yes/no outcome).",
+            "Give redemption_rate, or gains with the expected: columns of a yes/no outcome.",
             "redemption",
         )
     # Where the outcome is leaving, it is those who stay that redeem.

@@ -8,8 +8,8 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 import pandas as pd
 
-from causal_engine.arrays import Floats, Ints
-from causal_engine.findings import InputError, listing
+from causal_engine.arrays import Bools, Floats, Ints
+from causal_engine.findings import NO_COUNTERPARTS, InputError, listing
 from causal_engine.limits import refuse_above_limit
 from causal_engine.tables.headers import find_column, fold, has_column
 from causal_engine.tables.places import brief, name_cells, source_of
@@ -41,6 +41,8 @@ class FittedUplift(Protocol):
     def uplift(self) -> pd.DataFrame: ...
     def expected(self) -> pd.DataFrame: ...
     def scores(self) -> pd.DataFrame: ...
+    def unseen(self) -> pd.Series: ...
+    def notes(self) -> pd.Series: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,8 @@ class Gains:
     expected: Floats | None = None  # the outcome with each offer
     units: Ints | None = None
     goal: str | None = None
+    unseen: Floats | None = None  # the standard deviation that the scores lack
+    guessed: Bools | None = None  # where the data had no such rows with and without the offer
 
 
 def read_gains(gains: Any, with_expected: bool, not_offer: Any) -> Gains:
@@ -82,11 +86,15 @@ def read_gains(gains: Any, with_expected: bool, not_offer: Any) -> Gains:
         if len(columns) < frame.shape[1] or source_of(frame).row is not None:
             uplift[~data_rows(frame)] = np.nan
         return Gains(frame, offers, uplift)
-    scores, expected = (
+    scores, expected, unseen = (
         _stack([found[key][1] for key in columns]) if found.keys() >= columns.keys() else None
-        for found in (_prefixed(frame, "score"), _prefixed(frame, "expected"))
+        for found in (_prefixed(frame, name) for name in ("score", "expected", "unseen"))
     )
-    return Gains(frame, offers, uplift, True, scores, expected, _units(frame))
+    noted = has_column(frame, "note")
+    guessed = _guessed(find_column(frame, "note", "note"), offers) if noted else None
+    return Gains(
+        frame, offers, uplift, True, scores, expected, _units(frame), None, unseen, guessed
+    )
 
 
 def _from_model(model: FittedUplift, with_expected: bool) -> Gains:
@@ -97,7 +105,21 @@ def _from_model(model: FittedUplift, with_expected: bool) -> Gains:
         units[study.rows] = study.units
     expected = model.expected().to_numpy(dtype=float)[:, 1:] if with_expected else None
     uplift, scores = frame.to_numpy(dtype=float), model.scores().to_numpy(dtype=float)
-    return Gains(frame, tuple(frame.columns), uplift, True, scores, expected, units, model.goal)
+    offers, unseen = tuple(frame.columns), model.unseen().to_numpy(dtype=float)[None]
+    guessed = _guessed(model.notes(), offers)
+    return Gains(frame, offers, uplift, True, scores, expected, units, model.goal, unseen, guessed)
+
+
+def _guessed(notes: pd.Series, offers: tuple[Hashable, ...]) -> Bools:
+    """The offers that each row's note says are extrapolated; all, if the note was cut short."""
+    codes, texts = pd.factorize(notes, use_na_sentinel=False)
+    found = np.zeros((len(texts), len(offers)), dtype=bool)
+    for row, text in zip(found, texts, strict=True):
+        if named := str(text).partition(NO_COUNTERPARTS)[2]:
+            whole = named.endswith("extrapolated.")
+            row[:] = [f"'{offer}'" in named for offer in offers]
+            row |= not (whole and row.any())
+    return np.asarray(found[codes])
 
 
 def _prefixed(frame: pd.DataFrame, prefix: str) -> dict[Hashable, tuple[Hashable, pd.Series]]:

@@ -1,7 +1,7 @@
 """What a list is worth on held-out rows, beside the lists that need no model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -99,6 +99,9 @@ class Judge:
         found = from_influence(
             value + terms.sum(), terms - terms.mean(), None if units is None else units[scored]
         )
+        if (unseen := self.campaign.gains.unseen) is not None:
+            more = np.nansum((chances * rate * unseen) ** 2)
+            found = replace(found, se=float(np.sqrt(found.se**2 + more)))
         return Total(name, float(found.value), found.low, found.high, note)
 
     def _blanket(self, offer: int) -> Floats:

@@ -12,6 +12,8 @@ from causal_engine.findings import Finding
 from causal_engine.response.keyed import name_some
 from causal_engine.tables.places import name_cells
 
+_FEW_GUESSED = 0.025
+
 
 def plan_table(campaign: Campaign, mailing: Mailing, excluded: Bools) -> pd.DataFrame:
     pays = (campaign.open & (campaign.worth > 0)).any(axis=1)
@@ -39,9 +41,30 @@ def remarks(
     campaign: Campaign, mailing: Mailing, excluded: Bools, budget: float
 ) -> Iterator[Finding]:
     gains = campaign.gains
-    if (unknown := ~campaign.open.any(axis=1) & ~excluded).any():
+    if (unknown := np.isnan(gains.uplift).all(axis=1) & ~excluded).any():
         rows = name_cells(gains.frame.iloc[:, 0], unknown)
         yield Finding("note", "gains", f"No uplift is known for {rows}, so they get no offer.")
+    if gains.guessed is not None and (guessed := gains.guessed & ~excluded[:, None]).any():
+        count = guessed.any(axis=1).sum()
+        yield Finding(
+            "warning" if count > _FEW_GUESSED * len(guessed) else "note",
+            "gains",
+            f"For {count:,} customers the data cannot say what "
+            f"{name_some(gains.offers, guessed.any(axis=0))} does: those like them nearly always "
+            "got it, or nearly never. No list here gives it to them, not even 'everybody'.",
+            "Test it on some of them, at random.",
+        )
+    if (
+        campaign.cost_of_response.any()
+        and gains.expected is not None
+        and (gains.expected > 1 + 1e-9).any()
+    ):
+        yield Finding(
+            "warning",
+            "redemption",
+            "The redemption cost is charged on every unit of the outcome, as for a discount.",
+            "If it is paid once by each customer who uses the offer, give redemption_rate.",
+        )
     if gains.estimated and gains.scores is None:
         yield Finding(
             "warning",

@@ -48,6 +48,13 @@ def by_offer(given: Any, gains: Gains, name: str, partial: bool = False) -> Floa
     return table
 
 
+def beside_costs(costs: Any, name: str) -> pd.DataFrame | None:
+    """The costs, if they are a list of offers that has figures under this header too."""
+    if isinstance(costs, pd.DataFrame) and has_column(costs, "cost") and has_column(costs, name):
+        return None if np.isnan(figures(find_column(costs, name, name))).all() else costs
+    return None
+
+
 def by_customer(given: Any, gains: Gains, name: str) -> Floats:
     """One number for all, or one for each row, as a column."""
     column = as_column(_aligned(given, gains, name), name)

@@ -49,7 +49,7 @@ def plan_campaign(inputs: Inputs, progress: Progress) -> tuple[ce.UpliftModel, M
     rows = inputs.tables["rows"]
     with pointing_to(inputs.settings, "rows", only=True):
         customers, findings = _customers(inputs, rows, model.notes(rows))
-        gains = [model.uplift(rows).add_prefix("uplift:")]
+        gains = [model.uplift(rows).add_prefix("uplift:"), customers[["note"]]]
         if "redemption" in options:
             gains.append(model.expected(rows).add_prefix("expected:"))
     left_out = (customers["side"] != "contact").to_numpy()

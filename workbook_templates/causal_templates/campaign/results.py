@@ -55,7 +55,14 @@ class CampaignResults:
         if self.tested is not self.mailing:
             doubts = [found for found in self.tested.plan.findings if found.severity == "warning"]
             planned = (*doubts, *(found for found in planned if found.severity == "note"))
-        return (*self.inputs.findings, *self.model.findings, *self.mailing.findings, *planned)
+        modelled = (*self.model.findings, *self.failed_placebos)
+        return (*self.inputs.findings, *modelled, *self.mailing.findings, *planned)
+
+    @property
+    def failed_placebos(self) -> tuple[Finding, ...]:
+        checks = self.model.robustness()
+        verdicts = checks["verdict"][(checks["low"] > 0) | (checks["high"] < 0)]
+        return tuple(Finding("warning", "placebo", verdict) for verdict in verdicts.unique())
 
     @cached_property
     def decision(self) -> Decision:
@@ -173,8 +180,7 @@ def _write_summary(book: Book, results: CampaignResults) -> None:
         passed.append(
             f"On customers that the model had not seen, its ranking beat chance for {ranked}."
         )
-    placebo = results.model.robustness().query("low.notna()", engine="python")
-    if ((placebo["low"] <= 0) & (placebo["high"] >= 0)).all():
+    if not results.failed_placebos:
         passed.append("A made-up offer, dealt out at random, showed no effect.")
     close_summary(page, settings, results.model.study, results.findings, passed, _assumed(results))
 
