@@ -78,8 +78,9 @@ CURVES = Function(
         *FIT_OPTIONS,
     ),
     "`points`: `item`, `dose`, `outcome`, `effect`, `low`, `high`, `current`, `observed`, and on "
-    "request `draw:1` onwards. `parameters`: a row for each item, with `shape`, `alpha`, `lambda`, "
-    "`elasticity` and their intervals. Either is the input of CAUSAL_RESPONSE and CAUSAL_ALLOCATE.",
+    "request `draw:1` onwards, then `noise:1` onwards, the part of each that is sampling noise. "
+    "`parameters`: a row for each item, with `shape`, `alpha`, `lambda`, `elasticity` and their "
+    "intervals. Either is the input of CAUSAL_RESPONSE and CAUSAL_ALLOCATE.",
 )
 RESPONSE = Function(
     "CAUSAL_RESPONSE",
