@@ -55,10 +55,20 @@ def learn_design(
     source = sources.astype(np.intp)
     columns = _raw_columns(x, source, level, floor)
     centre, scale = np.nanmean(columns, axis=0), np.nanstd(columns, axis=0)
+    for j in np.flatnonzero(np.nanmax(np.abs(columns - centre), axis=0) > MOST_DEVIATIONS * scale):
+        centre[j], scale[j] = _tamed(columns[:, j]) or (centre[j], scale[j])
     # A rare yes/no column keeps a modest scale, or ridge would hardly shrink it.
     two_valued = np.all((columns == columns.min(axis=0)) | (columns == columns.max(axis=0)), axis=0)
     scale = np.where(two_valued, np.ptp(columns, axis=0) / 2, scale)
     return Design(source, level, floor, centre, scale)
+
+
+def _tamed(values: Floats) -> tuple[float, float] | None:
+    """The mean and spread with wild values drawn in, so that a 99999 cannot squash the rest."""
+    known = np.sort(values[~np.isnan(values)])
+    low, high = known[len(known) // 100 + 1], known[-2 - len(known) // 100]
+    drawn = np.clip(known, low - 4 * (high - low), high + 4 * (high - low))
+    return (drawn.mean(), drawn.std()) if high > low else None
 
 
 def _levels(values: Floats, categorical: bool, most: int) -> list[float]:

@@ -1,15 +1,14 @@
 """Reading the columns that the user named as features, and leaving out those of no use."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from causal_engine.arrays import Floats, Ints
+from causal_engine.arrays import Floats
 from causal_engine.findings import Finding, InputError, Severity
 from causal_engine.limits import refuse_above_limit
-from causal_engine.study.features import Feature, codes_as_values, days, finite
+from causal_engine.study.features import Feature, clock_parts, codes_as_values, days, finite
 from causal_engine.study.identifiers import is_code, is_row_label, names_id
 from causal_engine.study.periods import coded_period, counted_period
 from causal_engine.study.selection import Selection
@@ -54,7 +53,8 @@ def read_feature(
     elif holds == "text" or is_unit or names_id(header):
         feature, values = _category(selection, column)
     elif holds == "date":
-        feature, values = Feature(header, "date"), days(column)
+        values = days(column)
+        feature = Feature(header, "date", clock=clock_parts(values[selection.used]))
     else:
         values = finite(numbers(column))
         feature = Feature(header, "number", period=counted_period(header, values[selection.used]))
@@ -65,27 +65,11 @@ def read_feature(
     if blank.any():
         _report_missing(selection, column, int(blank.sum()))
     if blank.all() or (not blank.any() and used.min() == used.max()):
-        return _left_out(selection, "note", header, "is the same in every row")
+        return left_out(selection, "note", header, "is the same in every row")
     if _only_names_rows(feature, used, rows_are_periods):
         remedy = "If it counts periods, put 'period' in its header." if holds == "number" else ""
-        return _left_out(selection, "warning", header, "looks like an ID or row number", remedy)
+        return left_out(selection, "warning", header, "looks like an ID or row number", remedy)
     return feature, values
-
-
-def unit_as_shares(selection: Selection, read: Read, arm: Ints, arms: int) -> Read | None:
-    """Stand in for a unit that is also a feature by the share of its rows in each arm.
-
-    Folds keep a unit whole, so a learner never meets the unit that it must score. Comparing rows
-    whose units have the same shares removes whatever is constant within a unit (Mundlak's device).
-    """
-    feature, values = read
-    counts = np.zeros((len(feature.levels), arms))
-    known = selection.used & ~np.isnan(values)
-    np.add.at(counts, (values[known].astype(np.intp), arm[known]), 1)
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    if np.mean(shares.max(axis=1) == 1) > 0.9:
-        return _left_out(selection, "note", feature.header, "is the unit, and fixes the arm")
-    return replace(feature, kind="unit", shares=shares[:, 1:]), values
 
 
 def _category(selection: Selection, column: pd.Series) -> Read:
@@ -113,9 +97,10 @@ def _report_missing(selection: Selection, column: pd.Series, count: int) -> None
         selection.findings.append(Finding("note", header, message))
 
 
-def _left_out(
+def left_out(
     selection: Selection, severity: Severity, header: str, reason: str, remedy: str = ""
 ) -> Read | None:
+    """Say that a column is not used, and why."""
     message = f"'{header}' {reason}, so it is left out of the features."
     selection.findings.append(Finding(severity, header, message, remedy))
     return None

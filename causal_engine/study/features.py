@@ -1,8 +1,8 @@
 """Feature columns as numbers, for the fitted rows and for any rows scored later."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,44 @@ from causal_engine.tables.rows import data_rows
 from causal_engine.tables.values import dates, kind, label_key, labels, numbers
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_DATE_PARTS = ("trend", "season, sine", "season, cosine", "weekday")
+_SEASON = ("season, sine", "season, cosine")
+_CLOCK: dict[str, Callable[[Floats], Floats]] = {
+    "hour": lambda days: np.round(24 * (days % 1), 3),
+    "day of the month": lambda days: pd.to_datetime(np.floor(days), unit="D").day.to_numpy(float),
+}
+_FEWEST_FOR_CLOCK = 1_000  # rows
 _UNIX_EPOCH_WEEKDAY = 3
 
+Part: TypeAlias = tuple[str, tuple[Hashable, ...] | None]
+
 NOT_DATA = "Not a row of data."
+
+
+@dataclass(frozen=True)
+class Cut:
+    """How values fall into groups. A span of 7 puts days into weeks."""
+
+    span: int = 1
+    start: int = 0
+
+    def keys(self, values: Floats) -> Floats:
+        """Each value's group."""
+        return np.floor((values - self.start) / self.span)
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    """For each group of a feature's values, the share of its rows in each arm but the control."""
+
+    cut: Cut
+    keys: Floats  # sorted
+    table: Floats
+
+    def at(self, values: Floats) -> Floats:
+        """A row for each value; NaN for a new group."""
+        keys = self.cut.keys(values)
+        place = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        return np.where((self.keys[place] == keys)[:, None], self.table[place], np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +62,9 @@ class Feature:
     header: str
     kind: Literal["number", "date", "category", "unit"]
     levels: tuple[Hashable, ...] = ()
-    # For a unit: a row for each level, holding the share of its rows in each arm but the control.
-    shares: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    shares: Shares | None = None  # all that a unit gives; further columns for other kinds
     period: float = 0.0  # the days in a period, for dates written as codes and numbers that count
+    clock: tuple[str, ...] = ()  # a date's finer parts
 
     @property
     def dated(self) -> bool:
@@ -38,33 +72,29 @@ class Feature:
         return self.kind == "date" or self.period > 0
 
     @property
-    def parts(self) -> list[tuple[str, tuple[Hashable, ...] | None]]:
+    def parts(self) -> list[Part]:
         """The name of each column that it gives, and its levels if that is a category."""
-        if self.period:
-            return [
-                (self.header, None),
-                *((f"{self.header} ({p})", None) for p in _DATE_PARTS[1:3]),
-            ]
-        if self.kind == "date":
-            names = [f"{self.header} ({part})" for part in _DATE_PARTS]
-            return list(zip(names, (None, None, None, _WEEKDAYS), strict=True))
-        if self.kind == "unit":
-            arms = range(1, self.shares.shape[1] + 1)
-            return [(f"{self.header} (share in arm {k})", None) for k in arms]
-        return [(self.header, self.levels if self.kind == "category" else None)]
+        own: list[Part] = [(self.header, self.levels if self.kind == "category" else None)]
+        extra = [*_SEASON * self.dated]
+        if self.kind == "date" and not self.period:
+            own, extra = [], ["trend", *extra, "weekday", *self.clock]
+        if self.shares is not None:
+            extra += [f"share in arm {k + 1}" for k in range(self.shares.table.shape[1])]
+        named: list[Part] = [
+            (f"{self.header} ({p})", _WEEKDAYS if p == "weekday" else None) for p in extra
+        ]
+        return named if self.kind == "unit" else [*own, *named]
 
     def expand(self, values: Floats) -> list[Floats]:
         """Its columns, from numbers, days since 1970 or positions in `levels`."""
+        columns = [] if self.kind == "unit" else [values]
         if self.dated:
             elapsed = values if self.kind == "date" else values * self.period
             angle = 2 * np.pi * elapsed / YEAR
             weekday = [] if self.period else [(np.floor(values) + _UNIX_EPOCH_WEEKDAY) % 7]
-            return [values, np.sin(angle), np.cos(angle), *weekday]
-        if self.kind == "unit":
-            known = ~np.isnan(values)
-            shares = self.shares[np.where(known, values, 0).astype(np.intp)]
-            return list(np.where(known[:, None], shares, np.nan).T)
-        return [values]
+            clock = [_CLOCK[part](values) for part in self.clock]
+            columns += [np.sin(angle), np.cos(angle), *weekday, *clock]
+        return columns if self.shares is None else [*columns, *self.shares.at(values).T]
 
     def read(self, column: pd.Series) -> tuple[Floats, Bools]:
         """New rows' values for `expand`, and which of them hold a category never seen."""
@@ -146,6 +176,13 @@ def days(column: pd.Series, period: float = 0.0) -> Floats:
         return period_starts(column, period)
     elapsed: Floats = (dates(column) - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
     return elapsed
+
+
+def clock_parts(days: Floats) -> tuple[str, ...]:
+    """The hour and the day of the month, where they vary and there are rows to learn them from."""
+    known = np.unique(days[~np.isnan(days)])
+    enough = len(days) >= _FEWEST_FOR_CLOCK
+    return tuple(name for name, of in _CLOCK.items() if enough and len(np.unique(of(known))) > 2)
 
 
 def codes_as_values(codes: Ints) -> Floats:

@@ -12,12 +12,13 @@ from causal_engine.findings import Finding, InputError, written
 from causal_engine.limits import refuse_above_limit
 from causal_engine.options import choose, spelling, yes_or_no
 from causal_engine.study.arms import drop_thin_arms, present, read_arms
-from causal_engine.study.feature_choice import Read, feature_columns, read_feature, unit_as_shares
+from causal_engine.study.feature_choice import Read, feature_columns, read_feature
 from causal_engine.study.features import Features, matrix
 from causal_engine.study.order import canonical_order
 from causal_engine.study.prepared import ArmStudy, DoseStudy, Study
 from causal_engine.study.repeats import refuse_repeats
 from causal_engine.study.selection import BLANKS, Selection
+from causal_engine.study.shares import unit_as_shares, with_shares
 from causal_engine.tables.headers import find_column, has_column
 from causal_engine.tables.values import labels, numbers
 
@@ -42,10 +43,14 @@ def prepare_arms(
     y = table.outcome(blanks, arms)
     units = table.units()
     arm, names = drop_thin_arms(selection, table.headers["treatment"], arms, units)
-    reads = [
-        unit_as_shares(selection, read, arm, len(names)) if table.is_unit(read[0].header) else read
-        for read in table.features(rows_are_periods=False)
-    ]
+    dealt = yes_or_no("randomised", randomised)
+
+    def grouped(read: Read) -> Read | None:
+        if table.is_unit(read[0].header):
+            return unit_as_shares(selection, read, arm)
+        return read if dealt else with_shares(selection, read, arm, units)
+
+    reads = map(grouped, table.features(rows_are_periods=False))
     item = np.zeros(len(data), dtype=np.intp)
     study = table.study(y, arm, item, units, list(filter(None, reads)), randomised, graph)
     return ArmStudy(**vars(study), arm=arm[study.rows], arms=names)

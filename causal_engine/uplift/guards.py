@@ -17,6 +17,7 @@ from causal_engine.uplift.sample import Sample
 
 FEWEST_TO_RANK = 30  # rows or units on each side, and rows with other than the commonest outcome
 _FEWEST_DUE = 8  # such rows to be expected on the smaller side
+_ROWS_A_FEATURE = 5
 _LEAST_OVERLAP = 0.12
 _CLEAR_GAP = 0.2  # standard deviations between the arms
 _FALSE_ALARMS = 1e-5
@@ -40,7 +41,18 @@ def examine(sample: Sample, progress: Progress) -> tuple[Chances, Overlap, tuple
             _mover(sample, arm),
         )
     )
-    return chances, overlap, tuple(filter(None, findings))
+    return chances, overlap, tuple(filter(None, (_crowded(study), *findings)))
+
+
+def _crowded(study: ArmStudy) -> Finding | None:
+    rows, features = len(study.y), len(study.features.columns)
+    if study.randomised or rows >= _ROWS_A_FEATURE * features:
+        return None
+    message = (
+        f"{rows:,} rows are too few to learn which of {features:,} features decided "
+        f"'{study.treatment}', so the truth may lie well outside the intervals."
+    )
+    return Finding("warning", study.treatment, message, "Keep the few features that matter most.")
 
 
 def too_thin(study: ArmStudy, arm: int) -> Finding | None:
@@ -96,7 +108,8 @@ def _no_overlap(study: ArmStudy, arm: int, header: str) -> InputError:
     return InputError(
         f"'{header}' all but decides who got '{study.arms[arm]}' rather than '{study.arms[0]}', "
         "so no rows are alike enough to compare.",
-        "If it was recorded after the treatment, drop it. If not, a test with a holdout is needed.",
+        "If it was recorded after the treatment, drop it. If whole groups of it were chosen at "
+        "random, make it the unit. If not, a test with a holdout is needed.",
         header,
     )
 

@@ -21,6 +21,7 @@ from causal_engine.uplift.gains import gain_table, validation_table
 from causal_engine.uplift.learners import learner_table
 from causal_engine.uplift.overlap import HOPELESS, POPULATIONS, support
 from causal_engine.uplift.robustness import robustness_table
+from causal_engine.uplift.rules import traits
 from causal_engine.uplift.scoring import Scored, Scorer
 from causal_engine.uplift.segments import segment_table
 from causal_engine.uplift.stages import Learner
@@ -114,9 +115,8 @@ class UpliftModel:
             notes[self.study.rows] = self._doubts(chances, notes[self.study.rows])
         else:
             x, notes = self.study.features.encode(rows)
-            notes = np.where(
-                notes == NOT_DATA, notes, self._doubts(self._scorer.chances_of(x), notes)
-            )
+            doubts = self._doubts(self._scorer.chances_of(x), self._strays(x, notes))
+            notes = np.where(notes == NOT_DATA, notes, doubts)
         index = (self.study.data if rows is None else rows).index
         return pd.Series(notes, index=index, name="note", dtype=object)
 
@@ -191,6 +191,17 @@ class UpliftModel:
         every = np.full((len(self.study.data), len(arms)), np.nan)
         every[self.study.rows] = values
         return pd.DataFrame(every, index=self.study.data.index, columns=columns)
+
+    def _strays(self, x: Floats, notes: Texts) -> Texts:
+        """The notes, with a word on numbers far outside those that were fitted."""
+        notes = notes.copy()
+        for trait in traits(self.study.features):
+            if trait.levels is None and not trait.is_date:
+                low, high = np.nanquantile(self.study.x[:, trait.column], [0, 1])
+                far = np.abs(x[:, trait.column] - (low + high) / 2) > 0.75 * (high - low)
+                doubt = f"'{trait.name}' is far outside the fitted rows', so the uplift is a guess."
+                notes[far] = [f"{note} {doubt}".strip() for note in notes[far]]
+        return notes
 
     def _doubts(self, chances: Floats, notes: Texts) -> Texts:
         """The notes, with a word on rows that have no counterparts in some arm."""

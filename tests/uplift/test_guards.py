@@ -1,6 +1,7 @@
 """Data that cannot answer the question, or only part of it."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -189,3 +190,21 @@ def test_a_handful_of_treated_rows_in_a_large_table_is_no_lack_of_overlap():
 def test_many_customers_who_share_a_feature_by_chance_are_not_repeats():
     data = trial(8_000).assign(a=np.random.default_rng(1).integers(1, 300, 8_000) + 0.99)
     assert holds(fit(data, features=["a"], randomised=True).effects().iloc[0], 2)
+
+
+def test_one_wild_feature_value_changes_next_to_nothing():
+    data = trial(2_000)
+    wild = data.assign(a=data.a.mask(data.index == 5, 99_999))
+    clean, spoilt = (fit(rows, randomised=True).effects().iloc[0] for rows in (data, wild))
+    assert (spoilt.effect, spoilt.se) == pytest.approx((clean.effect, clean.se), abs=0.02)
+
+
+def test_a_row_far_outside_the_data_is_noted():
+    notes = fit(trial()).notes(pd.DataFrame({"a": [0, 10], "b": 0, "c": 0}))
+    assert notes.str.contains("'a' is far outside").tolist() == [False, True]
+
+
+def test_few_rows_for_many_features_get_a_warning():
+    extra = pd.DataFrame(np.random.default_rng(1).normal(size=(80, 30))).add_prefix("x")
+    model = fit(trial(80).join(extra), features=list(extra))
+    assert any("too few to learn which" in finding.message for finding in model.findings)
