@@ -76,7 +76,7 @@ def ask(
     data: pd.DataFrame | None = None,
 ) -> Question:
     """Read the graph and find the treatment, the outcome and the unobserved variables in it."""
-    graph = read_graph(source)
+    graph = read_graph(source, data.columns if isinstance(data, pd.DataFrame) else ())
     if data is not None:
         if not isinstance(data, pd.DataFrame):
             raise InputError("The data is not a table.", "Give a DataFrame.")

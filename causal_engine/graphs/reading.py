@@ -19,11 +19,13 @@ _EFFECT = {"effect", "effects", "to", "target", "child", "head"}
 _UNOBSERVED = re.compile(r"[\[(](?:latent|unobserved)[\])]$", re.IGNORECASE)
 # Range.Value2 delivers an error cell as one of these numbers.
 _ERROR_CODES = range(-2146826288, -2146826188)
+_COMMA = re.compile(r"[,;\n]")
+_AND = re.compile(r"[&+]|\sand\s", re.IGNORECASE)
 _SHAPE = "Give two columns, cause and effect, or DAGitty's model text."
 
 
-def read_graph(source: object) -> Graph:
-    """Read and check a graph.
+def read_graph(source: object, headers: Iterable[object] = ()) -> Graph:
+    """Read and check a graph. A cell that spells one of the data's `headers` is one name.
 
     >>> read_graph([("Cause", "Effect"), ("Season", "Price"), ("price ", "Units")]).variables
     ('Price', 'Season', 'Units')
@@ -37,7 +39,11 @@ def read_graph(source: object) -> Graph:
         for cause, effect in source.edges():
             sketch.arrow(cause, "->", effect)
     else:
-        _read_rows(_rows(source), sketch)
+        rows = _rows(source)
+        _read_rows(rows, sketch)
+        graph = sketch.finish()
+        _refuse_lists(rows, graph, set(map(key, headers)))
+        return graph
     return sketch.finish()
 
 
@@ -102,11 +108,15 @@ def _header_arrow(row: list[str]) -> str | None:
 
 def _read_rows(rows: dict[int, list[str]], sketch: Sketch) -> None:
     if all(len(row) == 1 for row in rows.values()):
-        cells = [rows.get(number, [""])[0] for number in range(1, max(rows, default=0) + 1)]
-        read_text(join_cells(cells), sketch)
+        _read_lines(rows, sketch)
         return
     first = next(number for number, row in rows.items() if len(row) > 1)
     header = _header_arrow(rows[first])
+    below = {number: row for number, row in rows.items() if number > first}
+    is_column = all(len(row) == 1 for row in below.values())
+    if header and is_column and any("{" in row[0] for row in below.values()):
+        _read_lines(below, sketch)
+        rows = {number: row for number, row in rows.items() if number <= first}
     for number, row in rows.items():
         if len(row) == 1 and _UNOBSERVED.search(row[0]) and not re.search(ARROW, row[0]):
             _variable(row[0], sketch)
@@ -116,6 +126,26 @@ def _read_rows(rows: dict[int, list[str]], sketch: Sketch) -> None:
             read_text(row[0], sketch)
         else:
             _read_arrow(row, number, header or "->", sketch)
+
+
+def _read_lines(rows: dict[int, list[str]], sketch: Sketch) -> None:
+    cells = [rows.get(number, [""])[0] for number in range(1, max(rows, default=0) + 1)]
+    read_text(join_cells(cells), sketch)
+
+
+def _refuse_lists(rows: dict[int, list[str]], graph: Graph, headers: Set[str]) -> None:
+    """Taken as one name, a cell such as "Price, Units" would lose the arrows to both."""
+    known = {*map(key, graph.variables), *headers}
+    for number, row in rows.items():
+        for name in (_UNOBSERVED.sub("", cell) for cell in row if len(row) > 1):
+            listed, joined = ([key(p) in known for p in s.split(name)] for s in (_COMMA, _AND))
+            is_list = (len(listed) > 1 and any(listed)) or (len(joined) > 1 and all(joined))
+            if is_list and key(name) not in headers and graph.find(name):
+                raise InputError(
+                    f"Row {number} of the graph has '{brief(name)}', which could be several names.",
+                    "Give each arrow its own row. If it is one name, write its arrows in one "
+                    'cell each, as in "A, B" -> C.',
+                )
 
 
 def _read_arrow(row: list[str], number: int, default: str, sketch: Sketch) -> None:
