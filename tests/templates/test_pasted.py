@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from causal_engine import InputError
 from causal_templates.pasted import SIMULATED, without_sample
 from causal_templates.samples import sample
 from causal_templates.setup import KINDS
@@ -38,3 +39,19 @@ def test_an_edited_sample_is_kept_whole(kind):
     doubled = under.assign(**{under.columns[-1]: under.iloc[:, -1] * 2})
     for edited in (doubled, under.drop(index=range(20, 50)), under.head(70)):
         assert without_sample(edited, under)[0].shape == edited.shape
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_paste_over_some_columns_leaves_nothing_simulated(kind):
+    pasted = SAMPLES[kind].astype(object)
+    pasted.iloc[:40, -2:] = own(40, 2).to_numpy()
+    kept, notes = without_sample(pasted, SAMPLES[kind])
+    pd.testing.assert_frame_equal(kept, pasted.iloc[:40, -2:])
+    assert "80 rows" in notes[0].message
+
+
+def test_a_paste_whose_end_is_unclear_is_refused():
+    pasted = SAMPLES["campaign"].astype(object)
+    pasted.iloc[:60:2, -1] = -1
+    with pytest.raises(InputError, match="where your own rows end"):
+        without_sample(pasted, SAMPLES["campaign"])

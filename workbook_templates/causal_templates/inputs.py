@@ -11,7 +11,7 @@ import pandas as pd
 from causal_engine.findings import Finding, InputError
 from causal_engine.tables.headers import find_column, fold
 from causal_templates.guide import GUIDES
-from causal_templates.pasted import without_sample
+from causal_templates.pasted import LEFT_OUT, without_sample
 from causal_templates.samples import sample
 from causal_templates.setup import FIELDS, Settings
 from causal_templates.setup.settings import refusal
@@ -60,6 +60,9 @@ def gather(settings: Settings, read: Reader) -> tuple[Inputs, list[Finding]]:
         return Inputs(settings, tables), mistakes
     tables["data"], notes = without_sample(tables["data"], sample(settings.kind).tables["data"])
     settings, absent = _match_columns(settings, tables["data"])
+    if absent and notes and notes[0].message.startswith(LEFT_OUT):
+        # The missing column may be in plain sight, and only left out for being simulated.
+        absent[0] = replace(absent[0], remedy=f"{notes[0].message} Choose among your own columns.")
     return Inputs(settings, tables, notes), mistakes + absent
 
 

@@ -6,16 +6,25 @@ import numpy as np
 import pandas as pd
 
 from causal_engine.arrays import Bools
-from causal_engine.findings import Finding
+from causal_engine.findings import Finding, InputError
 
 # A column of Yes and No matches the sample by chance, but not this often.
 _NEARLY_ALL = 0.98
 # Fewer changed rows than this are someone trying the sample out.
 _LEAST_PASTE = 10
+# Pasted offers or yes/no outcomes differ from the sample in at least this share of their rows.
+_LEAST_CHANGED = 0.2
 _EXCEL_EPOCH = pd.Timestamp("1899-12-30")
 
+LEFT_OUT = "Some of the sample was still beside your data"
 SIMULATED = Finding(
     "note", "Data", "This is the template's simulated data.", "Paste your own over it."
+)
+_MIXED = Finding(
+    "warning",
+    "Data",
+    "Most of this data is still the template's simulated sample.",
+    "Clear the Data sheet and paste your table at A1, headers first.",
 )
 
 
@@ -33,17 +42,26 @@ def without_sample(
         return data, (SIMULATED,) if len(data) <= len(sample) else ()
     end = int(changed[-1]) + 1
     untouched = headed_alike & (same[:end].mean(axis=0) >= _NEARLY_ALL)
-    # A paste starts at the left and changes nearly every row down to its end; edits do not.
-    if len(changed) < _NEARLY_ALL * end or untouched[:2].all():
-        return data, ()
-    width = data.shape[1]
-    if width <= sample.shape[1]:
-        width = int(np.flatnonzero(~untouched)[-1]) + 1
-    own = data.iloc[: end if len(data) <= len(sample) else None, :width]
+    # A paste changes nearly every row down to its end; edits do not.
+    is_paste = len(changed) >= _NEARLY_ALL * end
+    if not is_paste and len(changed) >= _LEAST_CHANGED * end and rows - end >= _LEAST_PASTE:
+        raise InputError(
+            f"Data has changes down to row {end + 1:,} and the simulated sample below, "
+            "so it is unclear where your own rows end.",
+            "Clear the Data sheet and paste your table at A1, headers first.",
+        )
+    if not is_paste or (untouched[:2].all() and end == len(data) <= len(sample)):
+        return data, (_MIXED,) if same.mean() > 0.5 else ()
+    # The user's first column may count customers or weeks just as the sample's does.
+    untouched[0] = untouched[:2].all()
+    own = data.iloc[
+        : end if len(data) <= len(sample) else None,
+        np.flatnonzero(np.append(~untouched, np.ones(data.shape[1] - columns, dtype=bool))),
+    ]
     parts = zip(np.subtract(data.shape, own.shape), ("rows", "columns"), strict=True)
     if not (left := " and ".join(f"{count:,} {noun}" for count, noun in parts if count)):
         return data, ()
-    message = f"Some of the sample was still beside your data ({left}), and is left out."
+    message = f"{LEFT_OUT} ({left}), and is left out."
     return own, (Finding("note", "Data", message),)
 
 
