@@ -13,7 +13,8 @@ from causal_engine.progress import Progress, portion, silent
 from causal_engine.tables.headers import find_column, split_names
 from causal_excel.cells import Grid, Origin, to_frame
 from causal_excel.cells.grids import is_blank
-from causal_excel.files import read_sheets, read_table, whole_file
+from causal_excel.cells.lists import graph_frame
+from causal_excel.files import read_graph_cells, read_sheets, read_table, whole_file
 from causal_templates import workbook as writer
 from causal_templates.guide import GUIDES
 from causal_templates.inputs import Reader
@@ -22,6 +23,8 @@ from causal_templates.setup.layout import cell_value, field_named
 from causal_templates.setup.reading import read_field
 
 Sheets = Mapping[str, tuple[Grid, Origin]]
+
+_GRAPH_HEADERS = GUIDES["campaign"].inputs["graph"].columns
 
 
 def demo(out_dir: str | Path, progress: Progress = silent, *, overwrite: bool = False) -> list[str]:
@@ -76,7 +79,11 @@ def new(
             return [f"Wrote {out}, with simulated data. Begin at its Start sheet."]
         progress("Reading", 0)
         wanted = [given[name] for name in ("outcome", "treatment", "dose") if name in given]
+        reading["verbatim"] = [given.get("id"), given.get("unit")]
+        graph = files.pop("graph", None)
         tables = {name: read_table(path, **reading) for name, path in files.items()}
+        if graph and (arrows := graph_frame(read_graph_cells(graph, **reading))) is not None:
+            tables["graph"] = arrows
         tables["data"] = data = read_table(data_path, part, wanted=wanted, **reading)
         filled = {name: _setup_value(template, name, value, data) for name, value in given.items()}
         writer.write_template(draft, template, filled, tables, portion(progress, 0.2, 0.9))
@@ -105,10 +112,13 @@ def run(
         # These may be empty, which `read_table` refuses.
         small = [name for field, name in settings.tables.items() if field not in ("data", "rows")]
         sheets = read_sheets(workbook, small)
+        reading["verbatim"] = [settings.id, settings.unit]
 
         def read(name: str, wanted: tuple[str, ...]) -> pd.DataFrame | None:
             if name in sheets:
                 return reader(sheets)(name, wanted)
+            if wanted == _GRAPH_HEADERS:
+                return graph_frame(read_graph_cells(workbook, name))
             return read_table(workbook, name, wanted=wanted, **reading)
 
         inputs = writer.prepare(settings, mistakes, read)
@@ -143,6 +153,8 @@ def reader(sheets: Sheets) -> Reader:
         if name not in sheets:
             raise InputError(f"There is no sheet, Table or range '{name}'.", "Check its name.")
         grid, origin = sheets[name]
+        if wanted == _GRAPH_HEADERS:
+            return graph_frame(grid)
         if all(is_blank(cell) for row in grid for cell in row):
             return None
         return to_frame(grid, origin, wanted=wanted)

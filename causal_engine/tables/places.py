@@ -22,6 +22,7 @@ class Source:
     decimal: str | None = None  # "." or ",", for a column that does not settle it itself
     day_first: bool | None = None  # likewise for 01/02/2024
     from_file: bool = False  # if so, the user can set those two on the command line
+    verbatim: frozenset[str] = frozenset()  # the headers of IDs, whose text must stay as typed
 
     def __deepcopy__(self, memo: object) -> Self:
         # pandas copies `attrs` deeply at every step, which is slow for a wide table.

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from causal_engine.arrays import Bools, Floats
 from causal_engine.findings import InputError
 from causal_engine.tables.calendar import Calendar
-from causal_engine.tables.distinct import distinct
+from causal_engine.tables.distinct import Distinct, distinct
 from causal_engine.tables.numerals import TRUTHS, Numerals
 from causal_engine.tables.places import SOURCE, source_of
 from causal_engine.tables.rows import data_rows
-from causal_engine.tables.values import interpret
+from causal_engine.tables.values import interpret, label_name
 
 Habit = TypeVar("Habit")
 
@@ -32,6 +32,7 @@ def settle(frame: pd.DataFrame, usual_decimal: str | None = None) -> pd.DataFram
 
     One program wrote the whole table, so a column that shows its decimal mark or the order of its
     dates settles those that do not. Nothing is refused here, as a column may never be used.
+    The source's `verbatim` columns become numbers only if those are written as the text was.
 
     >>> settle(pd.DataFrame({"a": ["2,5", "3"], "b": ["1.234", "5"], "id": ["007", "8"]}))
          a       b   id
@@ -40,19 +41,20 @@ def settle(frame: pd.DataFrame, usual_decimal: str | None = None) -> pd.DataFram
     """
     settled = frame.copy(deep=False)
     marks: set[str] = set()
-    for place, (_, column) in enumerate(frame.items()):
+    source = source_of(frame)
+    for place, (header, column) in enumerate(frame.items()):
         if (measured := _measurements(column)) is not None:
-            settled.isetitem(place, measured)
+            if header not in source.verbatim:
+                settled.isetitem(place, measured)
             marks.add(".")
     keep = data_rows(settled)
     read = [
         interpret(distinct(column[keep])) if column.dtype.kind == "O" else None
         for _, column in settled.items()
     ]
-    clean = [one for one in read if one and not one.unreadable]
+    clean = [one for one in read if one and not one.unreadable and not _is_id(one)]
     marks |= {mark for one in clean if isinstance(one, Numerals) for mark in one.marks}
     orders = {order for one in clean if isinstance(one, Calendar) for order in one.orders}
-    source = source_of(frame)
     source = replace(
         source,
         decimal=source.decimal or (_agreed(marks) if marks else usual_decimal),
@@ -62,9 +64,54 @@ def settle(frame: pd.DataFrame, usual_decimal: str | None = None) -> pd.DataFram
     for place, one in enumerate(read):
         if one:
             one.found.column.attrs[SOURCE] = source
-            if (values := _values(one)) is not None:
+            values = _values(one)
+            if values is not None and (
+                frame.columns[place] not in source.verbatim or _as_typed(values, one.found)
+            ):
                 settled.isetitem(place, _among(values, frame.iloc[:, place], keep))
     return settled
+
+
+def spelt_out(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table with values in place of any text that only its source could settle.
+
+    A copy in another workbook has no such source, and would be refused.
+    """
+    source = source_of(frame)
+    if source.decimal is None and source.day_first is None:
+        return frame
+    plain, keep = frame.copy(deep=False), data_rows(frame)
+    for place, (header, column) in enumerate(frame.items()):
+        if column.dtype.kind != "O" or header in source.verbatim:
+            continue
+        read = interpret(distinct(column[keep]))
+        if read is None or (values := _settled(read)) is None:
+            continue
+        read.found.column.attrs.clear()
+        if _settled(read) is None:
+            cells = pd.Series(read.found.spread(values.astype(object), None, object))
+            cells = cells.set_axis(column.index[keep]).reindex(column.index)
+            plain.isetitem(place, cells.where(cells.notna(), column).to_numpy())
+    return plain
+
+
+def _settled(read: Numerals | Calendar) -> NDArray[Any] | None:
+    try:
+        return read.settle()
+    except InputError:
+        return None
+
+
+def _as_typed(values: NDArray[Any], found: Distinct) -> bool:
+    """Whether each row's number is written just as its text was."""
+    if values.dtype.kind != "f":
+        return False
+    filled = found.codes >= 0
+    numbers = np.empty(len(found.values))
+    numbers[found.codes[filled]] = values[filled]
+    if np.array_equal(numbers, np.rint(numbers)) and (np.abs(numbers) < 2**53).all():
+        return list(map(str, numbers.astype(np.int64).tolist())) == found.values
+    return [str(label_name(number)) for number in numbers.tolist()] == found.values
 
 
 def _measurements(column: pd.Series) -> Floats | None:
@@ -79,6 +126,15 @@ def _measurements(column: pd.Series) -> Floats | None:
     return None if np.isinf(numbers).any() else numbers
 
 
+def _is_id(read: Numerals | Calendar) -> bool:
+    """An ID such as 12.345.100 says nothing about the decimal mark of other columns."""
+    column = read.found.column
+    if isinstance(read, Calendar) or column.name not in source_of(column).verbatim:
+        return False
+    values = _settled(read)
+    return values is None or np.array_equal(values, np.rint(values), equal_nan=True)
+
+
 def _agreed(habits: set[Habit]) -> Habit | None:
     return next(iter(habits)) if len(habits) == 1 else None
 
@@ -86,9 +142,7 @@ def _agreed(habits: set[Habit]) -> Habit | None:
 def _values(read: Numerals | Calendar) -> NDArray[Any] | None:
     """Each row's value, or None if converting would lose something that the text says."""
     found = read.found
-    try:
-        values = read.settle()
-    except InputError:
+    if (values := _settled(read)) is None:
         return None
     blank = pd.isna(values)
     # Errors must keep their names, and a word such as "none" may name the control.

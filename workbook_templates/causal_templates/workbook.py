@@ -9,6 +9,7 @@ import pandas as pd
 import causal_engine as ce
 from causal_engine.findings import Finding, InputError
 from causal_engine.progress import Progress, portion, silent
+from causal_engine.tables.spellings import spelt_out
 from causal_templates.guide import GUIDES
 from causal_templates.inputs import Inputs, Reader, gather, pointing_to
 from causal_templates.samples import sample
@@ -154,6 +155,7 @@ def _write_inputs(
     tables: Mapping[str, pd.DataFrame],
     progress: Progress,
 ) -> None:
+    tables = {name: spelt_out(table) for name, table in tables.items()}
     headers = [str(header) for header in tables["data"].columns]
     write_setup(book, kind, headers, _with_sheets(kind, values, tables))
     for name, spec in GUIDES[kind].inputs.items():

@@ -2,9 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping
 from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +12,7 @@ import pandas as pd
 from causal_engine.findings import InputError, written
 from causal_excel.cli.terminal import READING, progress_bar
 from causal_excel.declarations import Argument, Function
-from causal_excel.files import read_table, whole_file, write_table
+from causal_excel.files import read_graph_cells, read_table, whole_file, write_table
 from causal_excel.files.reading import TEXTS, WORKBOOKS
 from causal_excel.files.writing import check_ending
 from causal_excel.formulas.evaluation import evaluate
@@ -27,18 +25,22 @@ def run_on_files(function: Function, inputs: dict[str, Any]) -> None:
     """Read the files that the inputs name, and write the result to `out` or print it."""
     out, overwrite, part = inputs.pop("out"), inputs.pop("overwrite"), inputs.pop("part")
     spelling = {name: inputs.pop(name) for name in READING}
-    read = partial(_read, spelling, out)
+    verbatim = [(inputs.get(name) or "").replace(";", ",") for name in ("keep", "unit")]
+
+    def load(argument: Argument, name: str, wanted: tuple[str, ...]) -> Table:
+        path, part = _source(name, out)
+        ids = argument.kind == "ids"
+        return Table(read_table(path, part, wanted=wanted, verbatim=verbatim, ids=ids, **spelling))
+
     if part is not None:
         inputs[function.arguments[0].name] += f"#{part}"
     for name, argument in function.inputs.items():
-        inputs[name] = _typed(argument, inputs[name], read)
+        inputs[name] = _typed(argument, inputs[name], out, spelling)
     if out is not None:
         check_ending(out)
     with nullcontext() if out is None else whole_file(out, overwrite) as draft:
         with progress_bar() as progress:
-            result = evaluate(
-                function, inputs, lambda _, name, wanted: Table(read(name, wanted)), progress
-            )
+            result = evaluate(function, inputs, load, progress)
         if out is None and sys.stdout.isatty():
             _show(result.table)
         else:
@@ -49,28 +51,25 @@ def run_on_files(function: Function, inputs: dict[str, Any]) -> None:
         click.echo(f"Wrote {len(result.table):,} rows to {out}", err=True)
 
 
-def _typed(argument: Argument, value: Any, read: partial[pd.DataFrame]) -> object:
+def _typed(argument: Argument, value: Any, out: Path | None, spelling: dict[str, Any]) -> object:
     """What the user typed, as `evaluate` takes it."""
     if argument.kind == "numbers":
         return [piece for text in value for piece in text.split(";" if ";" in text else ",")]
     if argument.kind not in ("graph", "amounts") or value is None:
         return value
-    if _split(value)[0].suffix.lower() in {*WORKBOOKS, *TEXTS} - {".txt"}:
-        return read(value, ())
-    if argument.kind == "graph" and _is_file(value):
-        return Path(value).read_text(encoding="utf-8-sig", errors="replace")
-    return value
+    is_table = _split(value)[0].suffix.lower() in {*WORKBOOKS, *TEXTS}
+    if argument.kind == "graph" and (is_table or _is_file(value)):
+        return read_graph_cells(*_source(value, out), **spelling)
+    return read_table(*_source(value, out), **spelling) if is_table else value
 
 
-def _read(
-    spelling: Mapping[str, str | None], out: Path | None, name: str, wanted: tuple[str, ...]
-) -> pd.DataFrame:
+def _source(name: str, out: Path | None) -> tuple[Path, str | None]:
     path, part = _split(name)
     if out is not None and out.resolve() == path.resolve():
         raise InputError(
             f"'{out.name}' is an input, so it cannot take the result.", "Name another."
         )
-    return read_table(path, part, wanted=wanted, **spelling)
+    return path, part
 
 
 def _split(name: str) -> tuple[Path, str | None]:

@@ -1,5 +1,6 @@
 """A table from a file of any kind that analysts keep data in."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date, time, timedelta
@@ -10,7 +11,9 @@ from typing import Any
 import pandas as pd
 
 from causal_engine.findings import InputError
+from causal_engine.graphs.dagitty import ARROW
 from causal_engine.options import choose
+from causal_engine.study.identifiers import names_id
 from causal_engine.tables.calendar import readings, to_serial
 from causal_engine.tables.headers import loose
 from causal_engine.tables.numerals import numeral
@@ -20,13 +23,16 @@ from causal_engine.tables.spellings import settle
 from causal_excel.cells import Grid, Origin, to_frame
 from causal_excel.cells.grids import is_blank
 from causal_excel.cells.layout import header_row, matches, wanted_names
+from causal_excel.cells.lists import id_frame
 from causal_excel.files.areas import Area, parse_area
-from causal_excel.files.text import SEPARATORS, read_rows
+from causal_excel.files.text import SEPARATORS, decoded, read_rows
 from causal_excel.files.workbooks import UNCALCULATED, Workbook
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".xltx", ".xltm")
 TEXTS = (".csv", ".tsv", ".txt", ".tab")
 LARGEST_FILE = 4 << 30
+
+_ARROW_FIELD = re.compile(rf"\t|[,;|] *(?:{ARROW}) *(?:[,;|]|\r?$)", re.MULTILINE)
 
 
 def read_table(
@@ -34,6 +40,8 @@ def read_table(
     part: str | None = None,
     *,
     wanted: Iterable[object] = (),
+    verbatim: Iterable[object] = (),
+    ids: bool = False,
     decimal: str | None = None,
     dates: str | None = None,
     encoding: str | None = None,
@@ -45,22 +53,50 @@ def read_table(
     sheet and the header row. `decimal` ("point" or "comma") and `dates` ("dmy" or "mdy") say how
     to read text such as 1.234 and 01/02/2024 where its column does not show it. `encoding` and
     `separator` ("comma", "semicolon", "tab" or "pipe") overrule what a text file seems to use.
+    Text stays as typed in the `verbatim` columns and in those headed as IDs. With `ids`, it does so
+    in all, and a lone column needs no header.
     """
     path, wanted = Path(path), tuple(wanted)
     mark = decimal and {"point": ".", "comma": ","}[choose("decimal", decimal, ("point", "comma"))]
     day_first = choose("dates", dates, ("dmy", "mdy")) == "dmy" if dates else None
-    separator = separator and SEPARATORS[choose("separator", separator, tuple(SEPARATORS))]
     content = _content(path, WORKBOOKS + TEXTS)
-    told = {"decimal": mark or None, "day_first": day_first, "from_file": True}
-    if path.suffix.lower() in WORKBOOKS:
-        return _noting(_from_workbook(Workbook(content, _name(path)), part, wanted), **told)
-    area = _text_area(_name(path), part)
-    rows, separator = read_rows(content, _name(path), encoding, separator, wanted)
-    frame = to_frame(area.cut(rows), Origin("", area.top + 1, area.left + 1), wanted=wanted)
-    # A text editor shows the numbers of rows, but no letters for columns.
-    frame = _noting(frame, columns={}, **told)
+    told: dict[str, Any] = {"decimal": mark or None, "day_first": day_first, "from_file": True}
+    separator = _separator(separator)
+    if is_workbook := path.suffix.lower() in WORKBOOKS:
+        rows, origin = _sheet_rows(Workbook(content, _name(path)), part, wanted)
+    else:
+        area = _text_area(_name(path), part)
+        lines, separator = read_rows(content, _name(path), encoding, separator, wanted)
+        rows, origin = area.cut(lines), Origin("", area.top + 1, area.left + 1)
+        # A text editor shows the numbers of rows, but no letters for columns.
+        told["columns"] = {}
+    frame = id_frame(rows, origin) if ids and not wanted else to_frame(rows, origin, wanted=wanted)
+    names = wanted_names(verbatim)
+    typed = frozenset(h for h in frame.columns if ids or loose(h) in names or names_id(h))
+    frame = _noting(frame, verbatim=typed, **told)
+    if is_workbook:
+        _refuse_uncalculated(frame, wanted_names(wanted))
+        return frame
     # Where the comma separates fields, the point is the decimal mark unless values show otherwise.
     return settle(frame, usual_decimal="." if separator == "," else None)
+
+
+def read_graph_cells(path: str | Path, part: str | None = None, **reading: str | None) -> Grid:
+    """Every cell of a graph's file, as any row may matter. `reading` is as for `read_table`."""
+    path, encoding = Path(path), reading.get("encoding")
+    name, ending = _name(path), path.suffix.lower()
+    content = _content(path, (ending,))
+    if ending in WORKBOOKS:
+        return _sheet_rows(Workbook(content, name), part, ("cause", "effect"))[0]
+    area, separator = _text_area(name, part), _separator(reading.get("separator"))
+    if ending not in (".csv", ".tsv", ".tab") and not separator:
+        with decoded(content, name, encoding) as stream:
+            text = stream.read().removeprefix("\ufeff")
+        if "{" in text:
+            return [[text]]
+        if re.search(ARROW, text) and not _ARROW_FIELD.search(text):
+            return area.cut([[line] for line in text.splitlines()])
+    return area.cut(read_rows(content, name, encoding, separator, None)[0])
 
 
 def read_sheets(path: str | Path, names: Iterable[str]) -> dict[str, tuple[Grid, Origin]]:
@@ -69,6 +105,10 @@ def read_sheets(path: str | Path, names: Iterable[str]) -> dict[str, tuple[Grid,
     book = Workbook(_content(path, WORKBOOKS), _name(path))
     found = {name: sheet for name in names if (sheet := book.sheet_named(name))}
     return {name: _as_value2(book.rows(sheet), sheet) for name, sheet in found.items()}
+
+
+def _separator(word: str | None) -> str | None:
+    return word and SEPARATORS[choose("separator", word, tuple(SEPARATORS))]
 
 
 def _name(path: Path) -> str:
@@ -120,16 +160,14 @@ def _text_area(name: str, part: str | None) -> Area:
     return area
 
 
-def _from_workbook(book: Workbook, part: str | None, wanted: tuple[object, ...]) -> pd.DataFrame:
+def _sheet_rows(book: Workbook, part: str | None, wanted: Iterable[object]) -> tuple[Grid, Origin]:
     area = book.find(part) if part else Area()
     if area.sheet:
         sheet = book.sheet_named(area.sheet) or area.sheet
         rows = area.cut(book.rows(sheet))
     else:
         sheet, rows = _data_sheet(book, area, wanted_names(wanted))
-    frame = to_frame(rows, Origin(sheet, area.top + 1, area.left + 1), wanted=wanted)
-    _refuse_uncalculated(frame, wanted_names(wanted))
-    return frame
+    return rows, Origin(sheet, area.top + 1, area.left + 1)
 
 
 def _data_sheet(book: Workbook, area: Area, names: set[str]) -> tuple[str, Grid]:

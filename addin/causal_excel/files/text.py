@@ -4,7 +4,8 @@ import csv
 import io
 import locale
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TextIO
 
@@ -38,29 +39,44 @@ _AS_FORMULA = re.compile(r'="([^"]*)"')
 
 
 def read_rows(
-    content: bytes, name: str, encoding: str | None, separator: str | None, wanted: Iterable[object]
+    content: bytes,
+    name: str,
+    encoding: str | None,
+    separator: str | None,
+    wanted: Iterable[object] | None,
 ) -> tuple[list[list[str]], str]:
-    """The rows of a text file, and the character that separates their fields."""
+    """The rows of a text file, and the character that separates their fields.
+
+    `wanted` helps to find the header; it is None for a file that need not have one.
+    """
+    with decoded(content, name, encoding) as stream:
+        # Some exports pad their fields with NUL.
+        lines = (line.replace("\0", "") for line in stream)
+        first = list(islice(lines, _SAMPLE_LINES)) or [""]
+        first[0] = first[0].removeprefix("\ufeff")
+        separator = separator or _separator("".join(first), name)
+        rows = _split(chain(first, lines), separator, name)
+    if wanted is not None:
+        _refuse_shifted_rows(rows, separator, name, wanted)
+    if b"'" in content or b"=" in content:
+        for row in rows:
+            row[:] = map(_unguarded, row)
+    return rows, separator
+
+
+@contextmanager
+def decoded(content: bytes, name: str, encoding: str | None) -> Iterator[TextIO]:
+    """A file's text, in the encoding named or else the one that it seems to have."""
     encoding = encoding or _encoding(content)
     try:
         with io.TextIOWrapper(io.BytesIO(content), encoding or "unknown", newline="") as stream:
-            # Some exports pad their fields with NUL.
-            lines = (line.replace("\0", "") for line in stream)
-            first = list(islice(lines, _SAMPLE_LINES)) or [""]
-            first[0] = first[0].removeprefix("\ufeff")
-            separator = separator or _separator("".join(first), name)
-            rows = _split(chain(first, lines), separator, name)
+            yield stream
     except (LookupError, UnicodeError):
         raise InputError(
             f"'{name}' is not text"
             + (f" in the encoding '{brief(encoding)}'." if encoding else " in a known encoding."),
             "Save it from Excel as CSV UTF-8, or name its encoding: --encoding windows-1252.",
         ) from None
-    _refuse_shifted_rows(rows, separator, name, wanted)
-    if b"'" in content or b"=" in content:
-        for row in rows:
-            row[:] = map(_unguarded, row)
-    return rows, separator
 
 
 def write_rows(frame: pd.DataFrame, stream: TextIO, separator: str, line_end: str) -> None:
@@ -140,4 +156,6 @@ def _unguarded(field: str) -> str:
 def _field(cell: Any) -> Any:
     if isinstance(cell, bool):
         return str(cell).upper()
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        return int(cell)
     return "'" + cell if isinstance(cell, str) and _NEEDS_GUARD.match(cell) else cell

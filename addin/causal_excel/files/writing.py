@@ -4,6 +4,7 @@ import io
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from causal_engine.findings import InputError
@@ -18,6 +19,7 @@ def write_table(frame: pd.DataFrame, path: str | Path | None) -> None:
 
     Numbers keep every digit, and text stays text: a product named =1+1 is no formula.
     """
+    frame = _with_integers(frame)
     if path is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A Windows pipe would otherwise get the local code page, which lacks most scripts.
@@ -33,6 +35,17 @@ def write_table(frame: pd.DataFrame, path: str | Path | None) -> None:
     # Without the byte-order mark, Excel reads UTF-8 in the local code page.
     with Path(path).open("w", encoding="utf-8-sig", errors="replace", newline="") as stream:
         write_rows(frame, stream, _SEPARATOR_BY_ENDING[ending], "\r\n")
+
+
+def _with_integers(frame: pd.DataFrame) -> pd.DataFrame:
+    """Cells hold every number as a float, but the ID 1000 must not be written 1000.0."""
+    frame = frame.copy(deep=False)
+    for place, (_, column) in enumerate(frame.items()):
+        if column.dtype == np.float64:
+            known = column.dropna().to_numpy()
+            if len(known) and np.array_equal(known, np.rint(known)) and abs(known).max() < 1e15:
+                frame.isetitem(place, column.astype("Int64").array)
+    return frame
 
 
 def check_ending(path: str | Path) -> str:

@@ -36,6 +36,7 @@ def _ids(frame: pd.DataFrame, header: str | None) -> pd.Series:
     if frame.shape[1] != 1:
         raise ce.InputError(
             f"The IDs must be one column, but there are {frame.shape[1]}.",
-            f"Set column to one of {listing(frame.columns)}.",
+            "Put headers above them and set column to one; the headers found are "
+            f"{listing(frame.columns)}.",
         )
     return frame.iloc[:, 0]

@@ -1,19 +1,17 @@
 """The one entry behind every worksheet formula."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from causal_engine.findings import InputError, listing
-from causal_engine.study.identifiers import names_id
 from causal_engine.tables.distinct import is_error
 from causal_excel.cells import Grid, Origin, to_cells, to_frame, to_grid
 from causal_excel.cells.grids import is_blank, named_error
 from causal_excel.cells.layout import table_end
+from causal_excel.cells.lists import id_frame
 from causal_excel.declarations import ERROR_MARKER, FUNCTIONS, Argument, Function
 from causal_excel.formulas.evaluation import evaluate
 from causal_excel.formulas.memory import Table, fingerprint, remembered
@@ -76,21 +74,8 @@ def _load(
     if len(grid) == 1 and is_error(first := named_error(grid[0][0])):
         raise InputError(f"The {argument.name} holds the error {first}.", "Mend that cell first.")
     origin = origins.get(argument.name)
-    if argument.kind == "ids" and not wanted:
-        grid, origin = _headed(grid, origin)
-    key = (fingerprint(grid), repr(origin), wanted)
-    frame = remembered(key, len(grid) * len(grid[0]), lambda: to_frame(grid, origin, wanted=wanted))
-    return Table(frame, key)
-
-
-def _headed(grid: Grid, origin: Origin | None) -> tuple[Grid, Origin | None]:
-    """A list of IDs as a column under a header, which is added unless the first cell is one."""
-    if len(grid) == 1:
-        grid = [(cell,) for cell in grid[0]]
-    first, *rest = (str(row[0]) for row in grid[:20] if not is_blank(row[0]) or row is grid[0])
-    # IDs are alike, so the first cell is a header if it lacks the digit or @ that the others have.
-    marked = [bool(re.search(r"[\d@]", text)) for text in (first, *rest)]
-    is_header = not marked[0] and (names_id(first) or (bool(rest) and all(marked[1:])))
-    if len(grid[0]) > 1 or (not is_blank(grid[0][0]) and is_header):
-        return grid, origin
-    return [("id",), *grid], origin and replace(origin, row=origin.row - 1)
+    make = partial(to_frame, grid, origin, wanted=wanted)
+    if is_list := argument.kind == "ids" and not wanted:
+        make = partial(id_frame, [(cell,) for cell in grid[0]] if len(grid) == 1 else grid, origin)
+    key = (fingerprint(grid), repr(origin), wanted, is_list)
+    return Table(remembered(key, len(grid) * len(grid[0]), make), key)
