@@ -73,6 +73,11 @@ class TermSum:
     term_limits: Floats | None = None  # shaped (2, term, 1)
     limits: tuple[float, float] = (-np.inf, np.inf)
 
+    @property
+    def curved(self) -> int:
+        """How many terms are more than steps."""
+        return sum(any(factor.shape not in STEPS for factor in term) for term in self.terms)
+
     def reined(self, values: Values) -> "TermSum":
         """The same sum, with it and its terms held near the range that they have on these rows."""
         stack = values.stack(self.terms)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import softmax
 
 from causal_engine.arrays import Floats, Ints
+from causal_engine.learning.factors import TermSum
 from causal_engine.learning.regression import Regression
 
 _MOST_COLUMNS = 30
@@ -28,6 +29,7 @@ class Detail:
     trial_rows: int  # on which distance is learnt
     rows: int
     centres: int
+    curved: int = 0  # the fewest curved terms in a formula that call for a surface beside it
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,18 @@ class Smooth:
             block = slice(start, start + _BLOCK)
             total[block] += self.bumps.at(columns[block]) @ self.heights
         return total
+
+
+def smooth_beside(
+    formula: TermSum, slopes: Floats, task: Regression, detail: Detail | None
+) -> Smooth | None:
+    """A surface, if the formula calls for one. It starts from what that and a linear fit found."""
+    if detail is None or formula.curved < detail.curved:
+        return None
+    used = np.zeros(len(slopes))
+    used[[factor.column for term in formula.terms for factor in term]] = 1
+    found = used / max(used.sum(), 1) + 0.3 * np.abs(slopes) / (np.abs(slopes).sum() + 1e-9)
+    return fit_smooth(task, found + 1 / len(used), detail)
 
 
 def fit_smooth(task: Regression, promise: Floats, detail: Detail) -> Smooth:

@@ -39,6 +39,7 @@ _FRACTION = re.compile(r"-?(?:0|[1-9]\d*)\.\d*[1-9]")
 _SHARE = re.compile(r"-?(?:0[.,]\d+|[\d.,]+ ?%)")
 _DATE_HEADER = re.compile(
     r"(?:.* )?(?<!to )(?:date|datum|fecha)(?: .*)?|day|month|period|timestamp"
+    r"|joined|created|registered|signed up"
     r"|week(?: (?:start|end|commenc|beginn)\w*)?"
 )
 _SERIALS = (29_221, 54_789)  # 1980 to 2050

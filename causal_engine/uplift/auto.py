@@ -11,8 +11,8 @@ from causal_engine.learning.averaging import Additive, average_factors
 from causal_engine.learning.blending import blend_weights
 from causal_engine.learning.boosting import Boosted
 from causal_engine.learning.crossfit import Rows, cross_fit
-from causal_engine.learning.factors import STEPS, Catalogue, TermSum, catalogue_for
-from causal_engine.learning.kernel import Smooth, fit_smooth
+from causal_engine.learning.factors import Catalogue, TermSum, catalogue_for
+from causal_engine.learning.kernel import Smooth, smooth_beside
 from causal_engine.learning.shrinkage import Link, Shrunk, fit_shrunk
 from causal_engine.learning.terms import search_terms
 from causal_engine.progress import Progress
@@ -84,8 +84,6 @@ def _learn(contrast: Contrast, catalogue: Catalogue, rows: Ints, seed: int) -> E
     score = linear.standardised(task.columns)
     along = score.predict(task.columns)[:, None]
     unbent = replace(task, columns=along, target=task.target - linear.predict(task.columns))
-    # Steps can be exact, but each curve that was found suggests others too slight to find.
-    curved = sum(any(factor.shape not in STEPS for factor in term) for term in formula.terms)
     return EffectModels(
         linear,
         score,
@@ -93,18 +91,10 @@ def _learn(contrast: Contrast, catalogue: Catalogue, rows: Ints, seed: int) -> E
         average_factors(task.thinned(pace.effect.rows), catalogue, odds),
         formula,
         contrast.sample.boost(rows, left, pace.effect.trees, seed),
-        fit_smooth(task, _promise(formula, linear), pace.smooth) if curved >= pace.curved else None,
-        pace.omitted * curved * task.noise(left.target) / float(task.weights.sum()),
+        smooth_beside(formula, linear.slopes, task, pace.effect.smooth),
+        # Steps can be exact, but each curve that was found suggests others too slight to find.
+        pace.omitted * formula.curved * task.noise(left.target) / float(task.weights.sum()),
     )
-
-
-def _promise(formula: TermSum, linear: Shrunk) -> Floats:
-    """How much each column is likely to matter: a little for all, more where others found it."""
-    used, slopes = np.zeros(len(linear.slopes)), np.abs(linear.slopes)
-    used[[factor.column for term in formula.terms for factor in term]] = 1
-    found = used / max(used.sum(), 1) + 0.3 * slopes / (slopes.sum() + 1e-9)
-    promise: Floats = found + 1 / len(used)
-    return promise
 
 
 def _choose(contrast: Contrast, views: Floats, on_reference: Floats) -> tuple[Floats, Floats]:

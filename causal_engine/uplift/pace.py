@@ -4,7 +4,7 @@ With few rows, accuracy comes from many models and a wide search, which then cos
 time is what the user feels, so searches are narrower and go on only where they keep finding more.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from causal_engine.learning.boosting import Trees
 from causal_engine.learning.kernel import Detail
@@ -21,6 +21,7 @@ class Work:
     formula: tuple[Effort, ...]
     trees: Trees
     bend: tuple[Effort, ...] = ()
+    smooth: Detail | None = None
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,7 @@ class Pace:
     chance: Work
     outcome: Work
     effect: Work
-    smooth: Detail
-    curved: int  # the fewest curved terms in the effect's formula that call for a smooth surface
-    omitted: float  # for each of those, the chi-square that the search is taken to have missed
+    omitted: float  # for each curve in the effect's formula, the chi-square taken to be missed
 
 
 def pace_for(rows: int) -> Pace:
@@ -47,15 +46,14 @@ def _thorough(rows: int) -> Pace:
     search = (Effort(4_000, 10, 20, 30), Effort(rows, 3, 8, 10))
     bend = (Effort(10_000, 3, 2, 8), Effort(rows, 2, 0, 6))
     trees = Trees(rate=0.15, rounds=200, patience=8)
+    smooth = Detail(3_000 + rows // 10, rows, 64 + min(rows // 60, 136))
     return Pace(
         folds=6 if rows <= 1_000 else 5 if rows <= 12_000 else 4,
         chance_folds=4 if rows <= 3_000 else 3,
         levels=min(rows // 40, 100),
-        chance=Work(rows, (Effort(rows, 4, 8, 12),), trees),
+        chance=Work(rows, (Effort(rows, 4, 8, 12),), trees, smooth=replace(smooth, curved=4)),
         outcome=Work(rows, search, trees, bend),
-        effect=Work(rows, search, Trees(leaves=4, rate=0.15, rounds=200, patience=8), bend),
-        smooth=Detail(3_000 + rows // 10, rows, 64 + min(rows // 60, 136)),
-        curved=0,
+        effect=Work(rows, search, Trees(leaves=4, rate=0.15, rounds=200, patience=8), bend, smooth),
         omitted=1.0,
     )
 
@@ -64,11 +62,17 @@ def _brisk(rows: int) -> Pace:
     """The searches grow with the rows, as the average's bias must shrink as fast as its error."""
     few, some = 2_000 + rows // 100, 10_000 + rows // 20
     trees = Trees(rate=0.4, rounds=24 + min(rows // 20_000, 60), patience=4)
+    smooth = Detail(3 * few, 3 * some, 200, curved=7)
     return Pace(
         folds=3,
         chance_folds=3,
         levels=0,
-        chance=Work(some, (Effort(2 * few, 3, 6, 8), Effort(some, 0)), trees),
+        chance=Work(
+            some,
+            (Effort(2 * few, 3, 6, 8), Effort(some, 0)),
+            trees,
+            smooth=replace(smooth, centres=100, curved=4),
+        ),
         outcome=Work(
             2 * some, (Effort(few, 3, 12, 14), Effort(some, 2, 6, 8), Effort(rows, 0)), trees
         ),
@@ -77,8 +81,7 @@ def _brisk(rows: int) -> Pace:
             (Effort(2 * few, 3, 12, 8, more=3), Effort(rows, 2, 2, 4, more=2)),
             trees,
             (Effort(few, 2, 0, 8), Effort(3 * some, 2, 0, 6)),
+            smooth,
         ),
-        smooth=Detail(3 * few, 3 * some, 200),
-        curved=7,
         omitted=3.0,
     )

@@ -12,6 +12,7 @@ from causal_engine.arrays import Floats, Ints
 from causal_engine.learning.boosting import Boosted
 from causal_engine.learning.crossfit import Rows
 from causal_engine.learning.factors import Catalogue, Factor, TermSum, Values, catalogue_for
+from causal_engine.learning.kernel import Smooth, smooth_beside
 from causal_engine.learning.regression import Regression, thinned
 from causal_engine.learning.shrinkage import Link, Shrunk, fit_shrunk
 from causal_engine.learning.terms import Effort, search_terms
@@ -66,6 +67,7 @@ class Surfaces:
     formula: TermSum
     rest: ArmLinear  # many slopes, each too small to earn a term
     trees: Boosted
+    smooth: Smooth | None  # for chances only, in place of the formula without trees
 
     def predict(self, rows: Rows) -> Floats:
         """Shaped (row, arm, candidate)."""
@@ -80,6 +82,8 @@ class Surfaces:
             (formula, rest + self.trees.predict(rows.x)[:, None]),
         ]
         indices = [linear, *(self.link.moved(index, step) for index, step in steps)]
+        if self.smooth is not None:
+            indices[2] = self.smooth.predict(rows.columns)[:, None]
         indices.append(np.broadcast_to(self.flat, linear.shape))
         return self.link.mean(np.stack(indices, axis=-1))
 
@@ -104,7 +108,8 @@ def learn_surfaces(sample: Sample, question: Question, rows: Ints, seed: int) ->
     means = (task.target[arm == k] if k in arm else task.target for k in range(arms))
     flat = np.array([link.index(values.mean()) for values in means])
     trees = sample.boost(rows, left, work.trees, seed)
-    return Surfaces(link, flat, linear, score, bend, formula, rest, trees)
+    smooth = smooth_beside(formula, linear.slopes[:, 0], local, work.smooth)
+    return Surfaces(link, flat, linear, score, bend, formula, rest, trees, smooth)
 
 
 def _learning_rows(rows: Ints, question: Question) -> Ints:
