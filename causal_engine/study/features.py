@@ -180,9 +180,10 @@ def days(column: pd.Series, period: float = 0.0) -> Floats:
 
 def clock_parts(days: Floats) -> tuple[str, ...]:
     """The hour and the day of the month, where they vary and there are rows to learn them from."""
+    if len(days) < _FEWEST_FOR_CLOCK:
+        return ()
     known = np.unique(days[~np.isnan(days)])
-    enough = len(days) >= _FEWEST_FOR_CLOCK
-    return tuple(name for name, of in _CLOCK.items() if enough and len(np.unique(of(known))) > 2)
+    return tuple(name for name, of in _CLOCK.items() if len(np.unique(of(known))) > 2)
 
 
 def codes_as_values(codes: Ints) -> Floats:

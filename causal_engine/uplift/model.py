@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 import pandas as pd
 
-from causal_engine.arrays import Floats, Texts
+from causal_engine.arrays import Bools, Floats, Texts
 from causal_engine.findings import NO_COUNTERPARTS, Finding, listing
 from causal_engine.learning.threads import repeatable_algebra
 from causal_engine.options import choose
@@ -197,10 +197,11 @@ class UpliftModel:
         notes = notes.copy()
         for trait in traits(self.study.features):
             if trait.levels is None and not trait.is_date:
-                low, high = np.nanquantile(self.study.x[:, trait.column], [0, 1])
+                fitted = self.study.x[:, trait.column]
+                low, high = np.nanmin(fitted), np.nanmax(fitted)
                 far = np.abs(x[:, trait.column] - (low + high) / 2) > 0.75 * (high - low)
                 doubt = f"'{trait.name}' is far outside the fitted rows', so the uplift is a guess."
-                notes[far] = [f"{note} {doubt}".strip() for note in notes[far]]
+                _add_note(notes, far, doubt)
         return notes
 
     def _doubts(self, chances: Floats, notes: Texts) -> Texts:
@@ -215,7 +216,9 @@ class UpliftModel:
         for lacking in np.unique(pattern[pattern > 0]):
             arms = [name for arm, name in enumerate(self.study.arms) if lacking >> arm & 1]
             doubt = f"{NO_COUNTERPARTS} {listing(arms, len(arms))} is extrapolated."
-            notes[pattern == lacking] = [
-                f"{note} {doubt}".strip() for note in notes[pattern == lacking]
-            ]
+            _add_note(notes, pattern == lacking, doubt)
         return notes
+
+
+def _add_note(notes: Texts, rows: Bools, text: str) -> None:
+    notes[rows] = [f"{note} {text}".strip() for note in notes[rows]]

@@ -11,7 +11,6 @@ from typing import Any
 import pandas as pd
 
 from causal_engine.findings import InputError
-from causal_engine.graphs.dagitty import ARROW
 from causal_engine.options import choose
 from causal_engine.study.identifiers import names_id
 from causal_engine.tables.calendar import readings, to_serial
@@ -31,8 +30,6 @@ from causal_excel.files.workbooks import UNCALCULATED, Workbook
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".xltx", ".xltm")
 TEXTS = (".csv", ".tsv", ".txt", ".tab")
 LARGEST_FILE = 4 << 30
-
-_ARROW_FIELD = re.compile(rf"\t|[,;|] *(?:{ARROW}) *(?:[,;|]|\r?$)", re.MULTILINE)
 
 
 def read_table(
@@ -83,6 +80,9 @@ def read_table(
 
 def read_graph_cells(path: str | Path, part: str | None = None, **reading: str | None) -> Grid:
     """Every cell of a graph's file, as any row may matter. `reading` is as for `read_table`."""
+    # networkx is slow to import, and most commands read no graph.
+    from causal_engine.graphs.dagitty import ARROW
+
     path, encoding = Path(path), reading.get("encoding")
     name, ending = _name(path), path.suffix.lower()
     content = _content(path, (ending,))
@@ -94,7 +94,8 @@ def read_graph_cells(path: str | Path, part: str | None = None, **reading: str |
             text = stream.read().removeprefix("\ufeff")
         if "{" in text:
             return [[text]]
-        if re.search(ARROW, text) and not _ARROW_FIELD.search(text):
+        as_field = rf"\t|[,;|] *(?:{ARROW}) *(?:[,;|]|\r?$)"
+        if re.search(ARROW, text) and not re.search(as_field, text, re.MULTILINE):
             return area.cut([[line] for line in text.splitlines()])
     return area.cut(read_rows(content, name, encoding, separator, None)[0])
 

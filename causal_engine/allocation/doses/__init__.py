@@ -86,9 +86,7 @@ def allocate(
     else:
         best = best_doses(problem, amount if exactly else -np.inf, most)
     total = float(appraisal(problem, best.doses)["value"].sum()) if cautious else best.value
-    return DosePlan(
-        total, best.spend, best.gap, amount, worth.objective, problem, best, exactly, targeted
-    )
+    return DosePlan(total, best.spend, best.gap, amount, worth.objective, problem, best, exactly)
 
 
 def _check_question(budget: float, targeted: bool, exactly: bool, dose_is: str) -> None:

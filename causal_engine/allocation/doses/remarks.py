@@ -16,10 +16,8 @@ from causal_engine.response.keyed import name_some
 _NEARLY_STRAIGHT = 0.1  # the most that such a curve leaves its chord, as a share of its rise
 
 
-def remarks(
-    problem: Problem, table: pd.DataFrame, budget: float, targeted: bool
-) -> Iterator[Finding]:
-    if np.isnan(budget) and not targeted and problem.worth.dose_is == "spend":
+def remarks(problem: Problem, table: pd.DataFrame, budget: float) -> Iterator[Finding]:
+    if np.isnan(budget) and not problem.targeted and problem.worth.dose_is == "spend":
         yield Finding(
             "note",
             "budget",
@@ -33,7 +31,7 @@ def remarks(
             "The discount is costed on a full price of 1, as suits an outcome of sales in money.",
             "If the outcome counts units, give their full price as value.",
         )
-    budget = np.nan if targeted else budget
+    budget = np.nan if problem.targeted else budget
     doses, limit = table["dose"].to_numpy(), table["limit"].to_numpy()
     items = problem.curves.items
     if (outside := ~table["observed"].to_numpy()).any():

@@ -36,15 +36,14 @@ class DosePlan(Plan):
     _problem: Problem = field(repr=False)
     _best: Optimum = field(repr=False)
     _exactly: bool = field(repr=False)
-    _targeted: bool = field(repr=False)
 
     @cached_property
     def table(self) -> pd.DataFrame:
         stepped = (
-            self._price(self._best, self.budget) != 0 and not self._problem.ranges.smooth.any()
+            not self._problem.ranges.smooth.any() and self._price(self._best, self.budget) != 0
         )
         used_up = self.spend >= self.budget * (1 - 1e-7) or (stepped and self.budget > 0)
-        held_by = "target" if self._targeted else "budget" if used_up else ""
+        held_by = "target" if self._problem.targeted else "budget" if used_up else ""
         return plan_table(self._problem, self._best, held_by)
 
     @cached_property
@@ -53,7 +52,7 @@ class DosePlan(Plan):
         return (
             *(finding for finding in problem.curves.findings if finding.severity != "note"),
             *problem.terms.findings,
-            *remarks(problem, self.table, self.budget, self._targeted),
+            *remarks(problem, self.table, self.budget),
             *unproven(self.gap),
         )
 
@@ -135,7 +134,7 @@ class DosePlan(Plan):
 
     @cached_property
     def _doubt(self) -> Doubt | None:
-        budget = self.spend if self._targeted or np.isnan(self.budget) else self.budget
+        budget = self.spend if self._problem.targeted or np.isnan(self.budget) else self.budget
         found = self._doubts({budget: self._best})
         return found[0] if found else None
 
@@ -172,7 +171,7 @@ class DosePlan(Plan):
         worth = self._problem.worth
         if worth.dose_is == "price":
             return Total("marginal return", np.nan, note="A price spends nothing.")
-        price = self._price(self._best, self.spend if self._targeted else self.budget)
+        price = self._price(self._best, self.spend if self._problem.targeted else self.budget)
         returned = price + worth.net_of_spend
         if price == 0 and np.isfinite(self.budget):
             return Total("marginal return", 0.0, note="A little more budget would not be used.")

@@ -107,10 +107,7 @@ def _costs(
         return contact + each * np.nan_to_num(rates), np.zeros((1, 1))
     lower = (unit_value < 0).all()
     # A cost above what a unit of outcome brings cannot be meant for each pound of sales.
-    if (
-        gains.expected is None
-        or ((gains.expected > 1 + 1e-9) & (each > 0) & (each >= unit_value)).any()
-    ):
+    if gains.expected is None or (gains.above_one & (each > 0) & (each >= unit_value)).any():
         raise InputError(
             "A cost by redemption needs to know how many will redeem.",
             "Give redemption_rate, or gains with the expected: columns of a yes/no outcome.",

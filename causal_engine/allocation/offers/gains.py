@@ -60,6 +60,13 @@ class Gains:
     unseen: Floats | None = None  # the standard deviation that the scores lack
     guessed: Bools | None = None  # where the data had no such rows with and without the offer
 
+    @property
+    def above_one(self) -> Bools:
+        """Where the expected outcome is too large to be the chance of a yes."""
+        if self.expected is None:
+            return np.zeros(self.uplift.shape, dtype=bool)
+        return self.expected > 1 + 1e-9
+
 
 def read_gains(gains: Any, with_expected: bool, not_offer: Any) -> Gains:
     """Where a table has `uplift:` columns they are the offers; else its columns of numbers are."""

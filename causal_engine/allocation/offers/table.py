@@ -54,11 +54,7 @@ def remarks(
             "got it, or nearly never. No list here gives it to them, not even 'everybody'.",
             "Test it on some of them, at random.",
         )
-    if (
-        campaign.cost_of_response.any()
-        and gains.expected is not None
-        and (gains.expected > 1 + 1e-9).any()
-    ):
+    if campaign.cost_of_response.any() and gains.above_one.any():
         yield Finding(
             "warning",
             "redemption",
