@@ -1,15 +1,14 @@
 """Print the figures for curves on rows with periods as Markdown tables."""
 
-import argparse
 import os
 from pathlib import Path
 
-from benchmarks.measuring import show
+from benchmarks.measuring import Parts, show_parts
 from benchmarks.weekly import prices, scenarios
 from benchmarks.weekly.accuracy import accuracy
 from benchmarks.weekly.speed import speed
 
-PARTS = {
+PARTS: Parts = {
     "accuracy": lambda a: accuracy(scenarios.TUNING, a.runs),
     "held-back": lambda a: accuracy(scenarios.HELD_BACK, a.runs),
     "held-prices": lambda a: prices.held_prices(prices.TUNING, 4 * a.runs),
@@ -18,12 +17,4 @@ PARTS = {
     "speed": lambda a: speed(a.beside),
 }
 
-parser = argparse.ArgumentParser("python -m benchmarks.weekly", description=__doc__)
-parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
-parser.add_argument("--runs", type=int, default=25, help="replications of each scenario")
-parser.add_argument("--beside", type=Path, help="another checkout, whose speed is measured too")
-arguments = parser.parse_args()
-if unknown := set(arguments.parts) - set(PARTS):
-    parser.error(f"there is no part {', '.join(sorted(unknown))}")
-for part in arguments.parts or PARTS:
-    show(part, PARTS[part](arguments))
+show_parts("weekly", __doc__, PARTS, runs=25)

@@ -1,15 +1,11 @@
 """The time of a fit beside that of another checkout, each in a process of its own."""
 
-import json
-import os
-import subprocess
-import sys
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.measuring import CHECKOUT, in_checkout
 from benchmarks.weekly.scenarios import TUNING
 
 _TABLES = {
@@ -27,8 +23,9 @@ import json, sys, time
 import pandas as pd
 import causal_engine as ce
 
+tables, options = pd.read_pickle(sys.argv[1])
 known = ce.fit_curves.__kwdefaults__
-options = {name: value for name, value in json.loads(sys.argv[2]).items() if name in known}
+options = {name: value for name, value in options.items() if name in known}
 
 def seconds(data):
     unit = "Store" if data["Store"].nunique() > 1 else None
@@ -37,7 +34,6 @@ def seconds(data):
                   **options)
     return time.process_time() - start
 
-tables = pd.read_pickle(sys.argv[1])
 runs = {name: 2 if len(table) > 2_000 else 7 for name, table in tables.items()}
 print(json.dumps({k: min(seconds(tables[k]) for _ in range(runs[k])) for k in tables}))
 """
@@ -45,20 +41,10 @@ print(json.dumps({k: min(seconds(tables[k]) for _ in range(runs[k])) for k in ta
 
 def speed(other: Path | None) -> pd.DataFrame:
     """CPU seconds here, and in the checkout `other` if there is one."""
-    here = Path(__file__).parents[2]
-    runs = {"with rivals": (here, {}), "seconds": (here, {"rivals": "none"})}
+    runs = {"with rivals": (CHECKOUT, {}), "seconds": (CHECKOUT, {"rivals": "none"})}
     runs |= {"other's": (other, {"rivals": "none"})} if other else {}
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "tables.pickle")
-        pd.to_pickle({name: scenario.draw(0).data for name, scenario in _TABLES.items()}, file)
-        table = pd.DataFrame({name: _time(*run, file) for name, run in runs.items()})
-    return table.assign(ratio=table["seconds"] / table["other's"]) if other else table
-
-
-def _time(root: Path, options: dict[str, str], file: Path) -> dict[str, float]:
-    environment = os.environ | {"PYTHONPATH": str(root.resolve())}
-    command = [sys.executable, "-c", _TIMER, str(file), json.dumps(options)]
-    seconds: dict[str, float] = json.loads(
-        subprocess.check_output(command, cwd=root, env=environment)
+    tables = {name: scenario.draw(0).data for name, scenario in _TABLES.items()}
+    table = pd.DataFrame(
+        {name: in_checkout(root, _TIMER, (tables, how)) for name, (root, how) in runs.items()}
     )
-    return seconds
+    return table.assign(ratio=table["seconds"] / table["other's"]) if other else table

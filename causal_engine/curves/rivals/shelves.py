@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from causal_engine.arrays import Floats, Ints
@@ -133,15 +134,15 @@ class Shelves:
 
 def find_shelves(study: DoseStudy, window: Window | None, rivals: str) -> Shelves:
     """Fit each shelf: all items, or those that share a value of the column `rivals`."""
-    header = None
+    column = None
     if spelling(rivals) not in (AUTO, "none") or has_column(study.data, rivals):
-        header = str(find_column(study.data, rivals, "column of shelves").name)
+        column = find_column(study.data, rivals, "column of shelves")
     # A share of an outcome means nothing where much of it is negative, as a profit may be.
     usable = len(study.items) > 1 and -study.y.clip(max=0).sum() < _LOSSES * study.y.clip(0).sum()
-    if header is None and spelling(rivals) == "none":
+    if column is None and spelling(rivals) == "none":
         return Shelves(study, ())
     if study.panel is None or window is None or not usable:
-        if header is not None:
+        if column is not None:
             raise InputError(
                 "Rivals can be measured only where several items share periods, and their outcome "
                 "is an amount that is not negative.",
@@ -150,7 +151,7 @@ def find_shelves(study: DoseStudy, window: Window | None, rivals: str) -> Shelve
             )
         return Shelves(study, ())
     shelf = (
-        np.zeros(len(study.items), dtype=np.intp) if header is None else _shelf_of(study, header)
+        np.zeros(len(study.items), dtype=np.intp) if column is None else _shelf_of(study, column)
     )
     if (largest := np.bincount(shelf + 1)[1:].max(initial=0)) > MOST_ITEMS:
         raise InputError(
@@ -168,9 +169,9 @@ def find_shelves(study: DoseStudy, window: Window | None, rivals: str) -> Shelve
     return Shelves(study, tuple(found))
 
 
-def _shelf_of(study: DoseStudy, header: str) -> Ints:
+def _shelf_of(study: DoseStudy, column: pd.Series) -> Ints:
     """Each item's shelf; -1 where it has none."""
-    codes = labels(find_column(study.data, header, "column of shelves").iloc[study.rows])[0]
+    codes, header = labels(column.iloc[study.rows])[0], str(column.name)
     shelf = np.full(len(study.items), -1)
     np.maximum.at(shelf, study.item, codes)
     if (split := (codes >= 0) & (codes != shelf[study.item])).any():
