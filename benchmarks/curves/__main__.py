@@ -3,7 +3,8 @@
 import argparse
 
 from benchmarks.curves import accuracy, public_data, speed, three_products
-from benchmarks.curves.scenarios import HELD_BACK, SCENARIOS
+from benchmarks.curves.held_back import HELD_BACK
+from benchmarks.curves.scenarios import SCENARIOS
 
 PARTS = {
     "accuracy": lambda runs: accuracy.report("Curve error and coverage", SCENARIOS, runs),

@@ -266,10 +266,6 @@ SCENARIOS = {
     ),
     "No effect, ripples": Scenario(1_000, np.zeros_like, ripples, five_levels),
     "Prices, straight demand": priced(600, 30, lambda ratio: 2.2 - 1.2 * ratio),
-}
-
-# No setting of the method was chosen on these.
-HELD_BACK = {
     "Ratio of features": Scenario(1_200, lambda d: 2 * np.arctan(d / 25), ratio),
     "Nearest of five towns": Scenario(4_000, lambda d: (d / 40) ** 0.7, towns, bell),
     "Scored by a network": Scenario(8_000, s_shaped, network, columns=10),

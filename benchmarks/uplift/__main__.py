@@ -6,7 +6,8 @@ from dataclasses import replace
 from joblib import Memory
 
 from benchmarks.uplift import accuracy, honesty, peers, speed
-from benchmarks.uplift.simulations import FRESH, SUITE
+from benchmarks.uplift.held_back import HELD_BACK
+from benchmarks.uplift.simulations import SUITE
 
 LARGE = [replace(one, rows=100_000) for one in SUITE]
 
@@ -14,9 +15,9 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks.uplift")
 parts = {
     "public": lambda: accuracy.on_public_data(ask_peer),
     "suite": lambda: accuracy.on_simulations(SUITE, asked.runs or 2, ask_peer),
-    "fresh": lambda: accuracy.on_simulations(FRESH, asked.runs or 2, ask_peer),
+    "held-back": lambda: accuracy.on_simulations(HELD_BACK, asked.runs or 2, ask_peer),
     "coverage": lambda: honesty.of_intervals(SUITE, asked.runs or 30),
-    "fresh-coverage": lambda: honesty.of_intervals(FRESH, asked.runs or 30),
+    "held-back-coverage": lambda: honesty.of_intervals(HELD_BACK, asked.runs or 30),
     "large-coverage": lambda: honesty.of_intervals(LARGE, asked.runs or 5),
     "noise": lambda: honesty.on_noise(asked.runs or 400),
     "real": honesty.on_real_data,

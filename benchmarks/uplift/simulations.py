@@ -1,8 +1,4 @@
-"""Business-like data with known effects.
-
-`SUITE` was in view while the estimator was designed. `FRESH` was not, and checks that the
-figures carry over.
-"""
+"""Business-like data with known effects. These were in view while the estimator was designed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -255,33 +251,6 @@ def rule_based_targeting(rng, rows):
     return World(x, base, 4 - 0.15 * x.recency + 0.005 * x.history, 0.15 + 0.65 * chosen, 5.0)
 
 
-SUITE = (
-    Simulation(small_test, 500),
-    Simulation(two_steps, 3_000),
-    Simulation(smooth_corner, 2_000),
-    Simulation(hard_baseline, 2_000),
-    Simulation(no_effect_confounded, 3_000),
-    Simulation(useless_features, 2_000),
-    Simulation(thin_arm, 2_000),
-    Simulation(rare_conversions, 50_000),
-    Simulation(skewed_revenue, 20_000),
-    Simulation(churn_offer, 10_000),
-    Simulation(regions_and_blanks, 4_000),
-    Simulation(many_small_effects, 5_000),
-    Simulation(wavy_effect, 8_000),
-    Simulation(same_for_all, 1_000),
-    Simulation(slanted_border, 4_000),
-    Simulation(rolling_effect, 5_000),
-    Simulation(hidden_motives, 4_000),
-    Simulation(nested_rules, 4_000),
-    Simulation(order_counts, 8_000),
-    Simulation(narrow_segment, 6_000),
-    Simulation(sweet_spot, 1_500),
-    Simulation(faint_clicks, 30_000),
-    Simulation(rule_based_targeting, 800),
-)
-
-
 def loyalty_tiers(rng, rows):
     x = _customers(rng, rows)
     tier = np.digitize(x.history * (1 + x.orders), [200, 600, 1500])
@@ -318,7 +287,30 @@ def correlated_features(rng, rows):
     return World(x, first * second + first, np.abs(second), expit(0.6 * first), "heavy")
 
 
-FRESH = (
+SUITE = (
+    Simulation(small_test, 500),
+    Simulation(two_steps, 3_000),
+    Simulation(smooth_corner, 2_000),
+    Simulation(hard_baseline, 2_000),
+    Simulation(no_effect_confounded, 3_000),
+    Simulation(useless_features, 2_000),
+    Simulation(thin_arm, 2_000),
+    Simulation(rare_conversions, 50_000),
+    Simulation(skewed_revenue, 20_000),
+    Simulation(churn_offer, 10_000),
+    Simulation(regions_and_blanks, 4_000),
+    Simulation(many_small_effects, 5_000),
+    Simulation(wavy_effect, 8_000),
+    Simulation(same_for_all, 1_000),
+    Simulation(slanted_border, 4_000),
+    Simulation(rolling_effect, 5_000),
+    Simulation(hidden_motives, 4_000),
+    Simulation(nested_rules, 4_000),
+    Simulation(order_counts, 8_000),
+    Simulation(narrow_segment, 6_000),
+    Simulation(sweet_spot, 1_500),
+    Simulation(faint_clicks, 30_000),
+    Simulation(rule_based_targeting, 800),
     Simulation(loyalty_tiers, 2_500),
     Simulation(scored_by_a_model, 12_000),
     Simulation(distance_to_store, 15_000),
