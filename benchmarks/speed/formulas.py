@@ -14,11 +14,13 @@ from causal_excel.formulas.memory import forget
 from causal_templates.declarations import ERROR_MARKER
 
 
-def spill(name: str, *arguments: object, cold: bool = False) -> list[list[object]]:
+def spill(
+    name: str, *arguments: object, cold: bool = False, **places: object
+) -> list[list[object]]:
     """A formula's result; `cold` empties the cache first. A refusal must not pass for speed."""
     if cold:
         forget()
-    rows = call(name, *arguments)
+    rows = call(name, *arguments, **places)
     if rows[0][0] == ERROR_MARKER:
         raise RuntimeError(rows[0][1])
     return rows

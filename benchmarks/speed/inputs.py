@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from causal_excel.cells import Origin
+
 
 def customers(rows: int, features: int = 10, seed: int = 0) -> pd.DataFrame:
     """A region and numeric features, then `offer` and `spend`. Who got the coupon is confounded."""
@@ -41,13 +43,22 @@ def study(data: pd.DataFrame) -> dict[str, object]:
 
 
 def cells(data: pd.DataFrame) -> tuple[tuple[object, ...], ...]:
-    """A table of floats and text as Excel delivers its range, with a new object for each cell."""
+    """A table as Excel delivers its range, with a new object for each cell."""
+    days = {
+        name: data[name] - pd.Timestamp("1899-12-30") for name in data.select_dtypes("datetime")
+    }
+    data = data.assign(**{name: since / pd.Timedelta(days=1) for name, since in days.items()})
     rows = [tuple(data.columns)]
     for start in range(0, len(data), 10_000):
         block = data[start : start + 10_000]
         columns = [np.array(column.tolist()).tolist() for _, column in block.items()]
         rows += zip(*columns, strict=True)
     return tuple(rows)
+
+
+def origin(data: pd.DataFrame) -> Origin:
+    """What the add-in says of the range that `cells` gives."""
+    return Origin("Data", date_columns=tuple(k for k, t in enumerate(data.dtypes) if t.kind == "M"))
 
 
 def formula_study(data: pd.DataFrame) -> tuple[object, ...]:
