@@ -13,6 +13,7 @@ from causal_engine.curves.joint import joint_normals
 from causal_engine.curves.observed import current_doses, observation_table, recent_rows
 from causal_engine.curves.parameters import parameter_table
 from causal_engine.curves.settings import Settings
+from causal_engine.curves.stock_outs import stock_of
 from causal_engine.curves.timing import in_words, lags_of, timing_table
 from causal_engine.curves.today import Window
 from causal_engine.findings import Finding, InputError, written
@@ -57,7 +58,7 @@ class Curves(ResponseCurves):
                 "Choose a reference among the doses that were observed.",
                 study.treatment,
             )
-        self.lags = lags_of(curves)
+        self.lags, self.stock = lags_of(curves), stock_of([c.task.ceilings for c in curves])
         self.recent = recent_rows(curves, window, self.baseline)
 
     def effect(self, doses: Floats) -> Floats:

@@ -36,7 +36,7 @@ from causal_engine.curves.shaping.borrowing import Loan
 from causal_engine.curves.shaping.candidates import families
 from causal_engine.curves.shaping.choice import AUTO, Shaped, shape_curve
 from causal_engine.curves.shaping.s_learner import s_curve
-from causal_engine.curves.stock_outs import at_ceiling, with_demand, without_empty_shelves
+from causal_engine.curves.stock_outs import with_demand, without_empty_shelves
 from causal_engine.curves.tasks import Task
 from causal_engine.curves.today import Window
 from causal_engine.findings import Finding, written
@@ -137,9 +137,8 @@ class Steps:
             findings += judge_calendar(
                 left_by_calendar(rows.dose, series.panel), series.panel, subject
             )
-        sold_out = at_ceiling(rows) | (task.at_stock[series.rows] if series else False)
-        rows, inherited, censored = with_demand(rows, sold_out, subject)
-        return Vetted(task, rows, findings + censored, inherited)
+        rows, inherited, censored, ceilings = with_demand(rows, task.stock, task.recent, subject)
+        return Vetted(replace(task, ceilings=ceilings), rows, findings + censored, inherited)
 
     def explore(self, task: Task) -> Vetted:
         """Vet the rows, and estimate their trend, season, errors and lags."""

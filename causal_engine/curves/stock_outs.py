@@ -3,7 +3,9 @@
 Demand above the stock is filled in under a censored regression (Tobin, 1958), fitted by EM.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_ndtr
@@ -28,18 +30,36 @@ _FEWEST, _LEAST_SHARE, _MOST_SHARE = 4, 0.03, 0.6  # rows that sold out
 _PILE = 3.0  # times as many rows at the top as at any of the next values
 _FAR_FROM_ZERO = 30.0  # a usual outcome at which chance never gives 0
 _STEPS = 60
+_CEILINGS = 20  # that stand for all of today's rows
 
 
-def at_stock(study: DoseStudy, others: dict[str, Floats]) -> Bools:
-    """The rows whose outcome equals a column that it never exceeds, and is usually well below."""
+class Demand(NamedTuple):
+    """Rows with demand in place of the outcome where they sold out, and the error in that."""
+
+    rows: ItemRows
+    inherited: tuple[Inherited, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    # Equally likely values of the curve at which one of today's rows sells out. A busy row does
+    # so at less than its stock. None where the stock sets no limit to a plan.
+    ceilings: Floats | None = None
+
+
+def stock_of(ceilings: Sequence[Floats | None]) -> Floats | None:
+    """The items' ceilings as one array, if any has some."""
+    if all(own is None for own in ceilings):
+        return None
+    return np.array([np.full(_CEILINGS, np.inf) if own is None else own for own in ceilings])
+
+
+def stock_column(study: DoseStudy, others: dict[str, Floats]) -> Floats:
+    """A column that the outcome often equals, never exceeds and is usually well below."""
     y = study.y[sample_of(study)]
     for header, stock in others.items():
         met = (y == stock) & (y >= _FAR_FROM_ZERO / 3)
         if not np.any(y > stock) and _piled(met, (y < stock) & (y >= stock - 1)):
-            return np.equal(
-                study.y, numbers(find_column(study.data, header, "stock").iloc[study.rows])
-            )
-    return np.zeros(len(study.y), dtype=bool)
+            every = numbers(find_column(study.data, header, "stock").iloc[study.rows])
+            return np.where(every >= study.y, every, np.inf)
+    return np.full(len(study.y), np.inf)
 
 
 def _piled(at: Bools, just_below: Bools) -> bool:
@@ -47,9 +67,9 @@ def _piled(at: Bools, just_below: Bools) -> bool:
     return bool(enough and _LEAST_SHARE / 3 <= at.mean() <= _MOST_SHARE)
 
 
-def at_ceiling(rows: ItemRows) -> Bools:
-    """The rows that pile up at the highest outcome of their item, or of their store."""
-    found = np.zeros(len(rows), dtype=bool)
+def _piled_at(rows: ItemRows) -> Floats:
+    """For each row, the highest outcome of its item or of its store, if rows pile up there."""
+    found = np.full(len(rows), np.inf)
     stores: list[Ints] = []
     if rows.units is not None and len(rows) >= 3 * FEWEST_ROWS * len(np.unique(rows.units)):
         order = np.argsort(rows.units, kind="stable")
@@ -61,7 +81,8 @@ def at_ceiling(rows: ItemRows) -> Bools:
             continue
         if counts[-1] >= max(_FEWEST, _LEAST_SHARE * len(own), _PILE * counts[-8:-1].max()):
             top = own[rows.y[own] == values[-1]]
-            found[top] = np.ptp(rows.dose[top]) > 0 or counts.mean() < 2
+            if np.ptp(rows.dose[top]) > 0 or counts.mean() < 2:
+                found[own] = values[-1]
     return found
 
 
@@ -83,12 +104,12 @@ def without_empty_shelves(rows: ItemRows, subject: Subject) -> tuple[ItemRows, t
     return sold, (subject.finding("note", message, code="not_on_sale"),)
 
 
-def with_demand(
-    rows: ItemRows, sold_out: Bools, subject: Subject
-) -> tuple[ItemRows, tuple[Inherited, ...], tuple[Finding, ...]]:
-    """The rows with demand in place of the outcome where they sold out, and the error in that."""
-    if not sold_out.any():
-        return rows, (), ()
+def with_demand(rows: ItemRows, listed: Floats, recent: Bools, subject: Subject) -> Demand:
+    """`listed` is the stock that the table gives. It and `recent` are for the item's history."""
+    series = series_in(rows)
+    stock = np.minimum(_piled_at(rows), listed[series.rows] if series else np.inf)
+    if not (sold_out := rows.y >= stock).any():
+        return Demand(rows)
     caps = rows.y[sold_out]
     seen = (
         f"'{brief(subject.outcome)}' stops at {'the stock' if np.ptp(caps) else written(caps[0])} "
@@ -98,7 +119,7 @@ def with_demand(
         remedy = "Add periods with enough stock, or use orders taken as the outcome."
         raise subject.refusal(f"{seen}, so demand cannot be told.", remedy, code="sold_out")
     axis = DoseAxis.of(rows.dose)
-    plain = calendar_terms(series.panel) if (series := series_in(rows)) else np.ones(len(rows))
+    plain = calendar_terms(series.panel) if series else np.ones(len(rows))
     terms = np.vstack([axis.terms(rows.dose), plain, straight_terms(rows)])
     groups = () if rows.units is None else (np.unique(rows.units, return_inverse=True)[1],)
     weighting = Weighting(groups=groups if groups and groups[0].max() < len(rows) / 8 else ())
@@ -108,13 +129,46 @@ def with_demand(
     demand, covariance, _ = fits[best]
     doses = np.linspace(axis.lowest, axis.highest, 65)
     shown = axis.terms(doses)
+    within = weighting.apply(terms)
+    target = weighting.apply((np.log(demand) if scales[best] else demand)[None])[0]
+    slopes = solve(within @ within.T, within @ target)[: len(shown)]
+    middle = terms[: len(shown)].mean(axis=1, keepdims=True)
+    moved = slopes @ (terms[: len(shown)] - middle)
     if scales[best]:
-        slope = solve(terms @ terms.T, terms @ np.log(demand))[0]
-        centred = shown - terms[: len(shown)].mean(axis=1, keepdims=True)
-        shown = centred * demand.mean() * np.exp(slope * centred[0])
-    message = f"{seen}. The curve is for demand, which only more stock would meet."
-    finding = subject.finding("warning", message, "Plan the stock with it.", code="sold_out")
-    return replace(rows, y=demand), (Inherited.of(doses, shown, covariance),), (finding,)
+        shown = (shown - middle) * demand.mean() * np.exp(slopes[0] * (shown - middle)[0])
+    expected = np.exp(moved) if scales[best] else np.maximum(1 + moved / demand.mean(), 0.05)
+    today = series.among(recent) if series else np.ones(len(rows), dtype=bool)
+    ceilings = None
+    if not _follows(stock, expected, weighting):
+        ceilings = _ceilings(stock[today], (demand / expected)[today])
+    message = f"{seen}. The curve is for demand, of which "
+    remedy = "If there will be more, set stock to enough."
+    if ceilings is None:
+        message += "plans expect the stock to keep meeting as much."
+        remedy = "Order stock to match the plan."
+    else:
+        message += "plans count only what that stock can meet."
+    finding = subject.finding("warning", message, remedy, code="sold_out")
+    inherited = Inherited.of(doses, shown, covariance)
+    return Demand(replace(rows, y=demand), (inherited,), (finding,), ceilings)
+
+
+def _follows(stock: Floats, expected: Floats, weighting: Weighting) -> bool:
+    """Whether stock was clearly ordered to suit the dose, making up half of what that does."""
+    if not np.isfinite(stock).all() or stock.min() <= 0:
+        return False
+    pair = weighting.apply(np.log([stock, expected]))
+    own, demand = pair - pair.mean(axis=1, keepdims=True)
+    shared, spread = own @ demand, demand @ demand
+    return bool(shared > spread / 2 and shared > 3 * np.sqrt(own @ own * spread / len(own)))
+
+
+def _ceilings(stock: Floats, busy: Floats) -> Floats:
+    """Quantiles of stock over how `busy` a row is at any one dose, weighted by its demand."""
+    busy = np.maximum(busy / busy.mean(), 1e-9)
+    order = np.argsort(stock / busy)
+    shares = (np.arange(_CEILINGS) + 0.5) / _CEILINGS
+    return (stock / busy)[order][np.searchsorted(np.cumsum(busy[order]) / len(busy), shares)]
 
 
 def _censored_fit(

@@ -11,7 +11,7 @@ from causal_engine.curves.causes import other_amounts, require_own_outcomes, req
 from causal_engine.curves.dynamics.lagging import DoseHistory
 from causal_engine.curves.dynamics.serial import Series
 from causal_engine.curves.guards import Subject
-from causal_engine.curves.stock_outs import at_stock
+from causal_engine.curves.stock_outs import stock_column
 from causal_engine.curves.today import Window
 from causal_engine.study import DoseStudy
 from causal_engine.study.panel import Panel
@@ -25,7 +25,8 @@ class Task:
     subject: Subject
     series: Series | None  # None where rows have no order
     recent: Bools  # the rows that stand for today
-    at_stock: Bools
+    stock: Floats  # by row, from a column of the table; infinite without one
+    ceilings: Floats | None = None  # as `Demand` has them, once the rows are vetted
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -38,7 +39,7 @@ def tasks_of(
     others = other_amounts(study)
     require_own_outcomes(study)
     require_set_prices(study, others)
-    sold_out, panel = at_stock(study, others), study.panel if window else None
+    stock, panel = stock_column(study, others), study.panel if window else None
     recent = window.holds(panel) if window and panel else np.ones(len(study.y), dtype=bool)
     offset = np.zeros(len(study.y)) if offset is None else offset
     kept = beside_time(study, panel) if panel else None
@@ -51,7 +52,7 @@ def tasks_of(
             units = series.panel.series if series.panel.series.any() else None
             rows = replace(_with_features(rows, kept), units=units, serial=series)
         subject = Subject(study.treatment, study.outcome, item, alone=study.by is None)
-        tasks[item] = Task(rows, subject, series, recent[own], sold_out[own])
+        tasks[item] = Task(rows, subject, series, recent[own], stock[own])
     return tasks
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.findings import Finding, InputError, listing
-from causal_engine.response.carried import carried_columns
+from causal_engine.response.carried import carried_columns, stock_columns
 from causal_engine.response.cross_effects import cross_table
 from causal_engine.response.history import Lags, Recent
 from causal_engine.response.keyed import as_column, figures, refuse_percentages
@@ -40,6 +40,8 @@ class ResponseCurves(ABC):
     lags: Lags | None = None  # None where all of an effect comes at once
     advised: Floats | None = None  # a plan's least and most average dose, as two rows, by default
     shelf: Shelf | None = None  # how the items affect each other; None where that is not known
+    # By item, equally likely demands at which a period sells out; None where none ever does.
+    stock: Floats | None = None
     lacks_rivals: bool = False  # the items are known to affect each other, but not how
 
     @abstractmethod
@@ -177,6 +179,7 @@ class ResponseCurves(ABC):
         table.insert(table.shape[1] - 1, "current", self.current[place])
         drawn = self.draws(grid) if draws else None
         carried = carried_columns(grid, self.today, self.lags, self.advised, drawn, int(draws))
+        carried |= stock_columns(self.stock, int(count))
         carried |= shelf_columns(self.shelf, self.items, int(count))
         return pd.concat([table, pd.DataFrame(carried)], axis=1)
 

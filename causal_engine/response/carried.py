@@ -1,4 +1,4 @@
-"""What a table of points carries beside the curves: today, the lags and the draws.
+"""What a table of points carries beside the curves: today, the lags, the stock and the draws.
 
 The writer and the reader stand together. An item's figures are repeated on each of its rows, so
 that sorting or filtering the table loses nothing.
@@ -15,10 +15,10 @@ from causal_engine.response.keyed import Keyed, figures
 from causal_engine.response.today import Today, binned
 
 # Workbooks may hold pasted points with noise: columns, which nothing needs.
-PREFIXES = ("today:", "lag:", "advised:", "draw:", "noise:")
+PREFIXES = ("today:", "lag:", "advised:", "stock:", "draw:", "noise:")
 _BY_ITEM = (
     *("dose", "paid", "outcome", "effect", "current", "moved"),
-    *("share_on", "shallowest", "deepest", "length"),
+    *("share_on", "shallowest", "deepest", "length", "stores", "alike"),
 )
 
 
@@ -54,6 +54,18 @@ def carried_columns(
         for number, draw in enumerate(_condensed(drawn, draws).swapaxes(0, 1), 1):
             columns[f"draw:{number}"] = draw.ravel()
     return columns
+
+
+def stock_columns(stock: Floats | None, count: int) -> dict[str, Floats]:
+    """For `count` points an item. A blank is a stock that never runs out."""
+    shown = [] if stock is None else np.where(np.isinf(stock), np.nan, stock).T
+    return {f"stock:{number}": np.repeat(each, count) for number, each in enumerate(shown, 1)}
+
+
+def read_stock(table: Keyed, first: Ints) -> Floats | None:
+    """From the `first` row of each item."""
+    stock = np.array([figures(cells)[first] for cells in table.family("stock:").values()])
+    return None if np.isnan(stock).all() else np.where(np.isnan(stock), np.inf, stock).T
 
 
 def read_carried(

@@ -9,7 +9,7 @@ import numpy as np
 from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.findings import Finding, InputError, written
 from causal_engine.response.base import ResponseCurves
-from causal_engine.response.carried import PREFIXES, read_carried
+from causal_engine.response.carried import PREFIXES, read_carried, read_stock
 from causal_engine.response.history import Lags
 from causal_engine.response.keyed import Keyed, name_some
 from causal_engine.response.shelf import Shelf
@@ -44,6 +44,7 @@ class PointCurves(ResponseCurves):
     lags: Lags | None = field()
     advised: Floats | None = field()
     shelf: Shelf | None = field()
+    stock: Floats | None = field()
 
     def effect(self, doses: Floats) -> Floats:
         effect, inside = self._lines(self.effects, doses) + self._bow(doses), self._inside(doses)
@@ -174,6 +175,7 @@ def read_points(table: Keyed) -> PointCurves:
         lags=lags,
         advised=advised,
         shelf=read_shelf(table, rows, item, items),
+        stock=read_stock(table, rows[first]),
     )
 
 

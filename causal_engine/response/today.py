@@ -1,13 +1,14 @@
 """Today as it really happened, summed up for each item so that a table of points can carry it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.response.history import Lags, Recent
 
+SEVERAL = 1.5  # rows for an item in a period, on average, from which they count as stores
 _POINTS = 41
 _LEAST_REST = 0.2  # the share of rows without a dose from which an item counts as run in bursts
 _SAME_PRICE = 0.01
@@ -31,8 +32,21 @@ class Today:
     shallowest: Floats  # its bursts' least and most dose, and their usual length in periods
     deepest: Floats
     length: Floats
+    stores: Floats  # its rows in a period; NaN if every item has one
+    alike: Floats  # 1 where those rows always share one dose; NaN if no item's do
     doses: Floats  # (items, points): where on the curve the effect came from,
     weights: Floats  # and how much from each
+
+    def scaled(self, times: Floats, stretch: Floats) -> "Today":
+        """With each item's outcomes `times` as large, and its doses times `stretch`."""
+        doses = ("dose", "paid", "current", "shallowest", "deepest")
+        return replace(
+            self,
+            **{name: stretch * getattr(self, name) for name in doses},
+            doses=stretch[:, None] * self.doses,
+            outcome=times * self.outcome,
+            effect=times * self.effect,
+        )
 
 
 def summarise(
@@ -66,6 +80,7 @@ def summarise(
     )
     moved = _at_new_level(recent, current)
     periods = 0 if recent.period is None else len(np.unique(recent.period))
+    stores, alike = _stores(recent, rows)
     share_on, shallowest, deepest, length = np.where(bursty, bursts, np.nan)
     return Today(
         window=recent.window,
@@ -81,6 +96,8 @@ def summarise(
         shallowest=shallowest,
         deepest=deepest,
         length=length,
+        stores=stores,
+        alike=alike,
         doses=grid,
         weights=binned(source, through, weight, grid),
     )
@@ -109,6 +126,19 @@ def _mixture(recent: Recent, lags: Lags | None, rows: Ints) -> tuple[Ints, Float
         item, dose = np.tile(item, 2), np.append(dose, recent.carried)
         weight = np.append(weight * (1 - pooled), weight * pooled)
     return item, dose, weight
+
+
+def _stores(recent: Recent, rows: Ints) -> tuple[Floats, Floats]:
+    """Each item's rows in a period that has any, and whether they always share one dose."""
+    blank = np.full(len(rows), np.nan)
+    if recent.period is None:
+        return blank, blank
+    cells = recent.period.astype(np.int64) * len(rows) + recent.item
+    _, first, cell = np.unique(cells, return_index=True, return_inverse=True)
+    stores = rows / np.bincount(recent.item[first])
+    differs = np.bincount(recent.item, recent.dose != recent.dose[first][cell]) > rows / 50
+    alike = ~differs & (stores >= SEVERAL) & (np.bincount(recent.item, abs(recent.dose)) > 0)
+    return stores if (stores > 1).any() else blank, 1.0 * alike if alike.any() else blank
 
 
 def _extreme(side: np.ufunc, item: Ints, dose: Floats, count: int) -> Floats:

@@ -8,7 +8,16 @@ import pytest
 
 from causal_engine import InputError
 from causal_excel import jobs
-from tests.templates.helpers import find, products, results, stored, table, text, tile
+from tests.templates.helpers import (
+    find,
+    products,
+    results,
+    ribbon_sheets,
+    stored,
+    table,
+    text,
+    tile,
+)
 
 ALPHAS = np.array([20, 60, 100])
 
@@ -249,12 +258,20 @@ def test_warnings_come_in_the_order_of_the_money_at_stake(tmp_path):
     assert 0 < found.index("product 003") < found.index("product 000")
 
 
-def test_figures_for_one_of_several_stores_are_said_to_be(tmp_path):
+def test_stores_are_added_up_unless_setup_was_saved_for_the_average_one(tmp_path):
     data = products(2, rows=120)
     weeks = pd.date_range("2025-01-06", periods=40, freq="7D")
     data = data.assign(week=np.tile(weeks, 6), store=np.tile(np.repeat(list("ABC"), 40), 2))
-    summary = stored(results(tmp_path, "budget", data, unit="store"))["Summary"]
-    assert "per week for one store" in summary["A4"].value
-    assert "multiply by 3" in text(summary)
     whole = data.groupby("week")["spend"].sum().mean()
-    assert 3 * tile(summary, "Spend today") == pytest.approx(whole)
+    summary = stored(results(tmp_path, "budget", data, unit="store"))["Summary"]
+    assert "Every amount is for all together" in text(summary)
+    assert tile(summary, "Spend today") == pytest.approx(whole)
+
+    sheets = ribbon_sheets("budget", data, unit="store", budget=20)
+    rows = {row[3]: row for row in sheets["Setup"][0]}
+    rows["format"][1], rows["stores"][3] = 2, None
+    jobs.run_sheets(sheets, tmp_path / "old.xlsx")
+    summary = stored(tmp_path / "old.xlsx")["Summary"]
+    assert "per week for one store" in summary["A4"].value
+    assert tile(summary, "Spend today") == pytest.approx(whole / 3)
+    assert tile(summary, "Spend proposed") == pytest.approx(20)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from causal_templates.declarations import Argument, shared
 
 # Raise this when a Setup written today would be misread by an earlier release.
-FORMAT = 2
+FORMAT = 3
 
 Holds = Literal[
     "table",  # the name of a sheet, Table or range

@@ -11,6 +11,7 @@ from causal_engine.allocation.doses.problem import Problem
 from causal_engine.allocation.doses.ranges import read_ranges
 from causal_engine.allocation.doses.result import DosePlan
 from causal_engine.allocation.doses.schedules import Horizon
+from causal_engine.allocation.doses.scope import Scope, read_scope
 from causal_engine.allocation.doses.status_quo import over_periods
 from causal_engine.allocation.doses.table import appraisal, appraisal_today
 from causal_engine.allocation.doses.terms import read_terms
@@ -52,6 +53,9 @@ def allocate(
     min_periods_on: Any = None,
     max_periods_on: Any = None,
     rules: Any = None,
+    stores: str = "average",
+    same_spend: str = "auto",
+    stock: str = "as_today",
 ) -> DosePlan:
     """The best dose for each item, with a proven bound on how much better any plan could be.
 
@@ -63,6 +67,10 @@ def allocate(
 
     The budget, limits on spend and totals are for `periods` periods, one by default. With `bursts`
     an item gets a depth and a number of periods on; "auto" gives them to items that had them.
+
+    Where an item has a row for each store, amounts are for the "average" of the `stores`, or for
+    "all". A spend that is the same on all their rows is `same_spend`: "shared", or of "each". An
+    item that has sold out sells no more than its `stock` allows, unless there will be "enough".
 
     `rules` is a table that ties doses to each other, or holds their average or the volume. With
     rules, or with items that compete, the plan is the best that was found, and has no bound.
@@ -80,6 +88,8 @@ def allocate(
             option="curves",
         )
     dose_is, length = choose("dose_is", dose_is, DOSES), _read_periods(periods)
+    scope = read_scope(given, dose_is, stores, same_spend, stock)
+    given = scope.curves
     curves, stretch = over_periods(given, dose_is, length), length if dose_is == "spend" else 1
     as_today = isinstance(budget, str) and spelling(budget) in ("current", "today")
     amount, aim = 0.0 if as_today else read_budget(budget), figure(target, "target")
@@ -114,7 +124,7 @@ def allocate(
     if as_today:
         amount = _spend_today(problem)
     elif periods is None and not targeted:
-        _ask_periods(problem, amount, dated=bool(given.today and given.today.periods))
+        _ask_periods(problem, amount, scope, dated=bool(given.today and given.today.periods))
     most = np.inf if np.isnan(amount) else amount
     least = amount if exactly else -np.inf
     in_bursts = None if spelling(bursts) in ("auto", "none") else yes_or_no("bursts", bursts)
@@ -126,7 +136,7 @@ def allocate(
     total = float(appraisal(best.problem, best.doses)["value"].sum()) if cautious else best.value
     horizon = Horizon(length, stretch, problem.has_bursts, *_window(given, dose_is))
     figures = total, best.spend, best.gap, amount
-    return DosePlan(*figures, valuation.objective, problem, best, exactly, horizon)
+    return DosePlan(*figures, valuation.objective, problem, best, exactly, horizon, scope)
 
 
 def _rules(problem: Problem, table: Any) -> tuple[Rule, ...]:
@@ -153,16 +163,18 @@ def _read_periods(periods: Any) -> float:
     return length
 
 
-def _ask_periods(problem: Problem, budget: float, *, dated: bool) -> None:
+def _ask_periods(problem: Problem, budget: float, scope: Scope, *, dated: bool) -> None:
     """Without dates a period is whatever the user means by it, so only spending so much is odd."""
     spend = float(appraisal_today(problem)["spend"].sum())
+    per_store = any(finding.code == "average_store" for finding in scope.findings)
     if 0 < _MANY_TIMES * spend < budget and (
         dated or _MANY_TIMES * spend < problem.group_range()[1].sum()
     ):
         raise InputError(
             f"The budget of {money(budget)} is {written(budget / spend, 2)} times today's spend of "
             f"{money(spend)} a period. Is it for one period, or for several?",
-            "Set periods to the number that it covers, such as 13 weeks, or to 1.",
+            "Set periods to the number that it covers, such as 13 weeks, or to 1."
+            + " If it is for all the stores, set stores to all." * per_store,
             "budget",
             code="periods",
             option="periods",

@@ -13,6 +13,7 @@ from causal_engine.allocation.doses.optimum import Optimum, best_doses
 from causal_engine.allocation.doses.problem import Problem
 from causal_engine.allocation.doses.remarks import remarks
 from causal_engine.allocation.doses.schedules import Horizon
+from causal_engine.allocation.doses.scope import Scope
 from causal_engine.allocation.doses.table import (
     appraisal,
     appraisal_today,
@@ -42,7 +43,8 @@ class DosePlan(Plan):
     _problem: Problem = field(repr=False)
     _best: Optimum = field(repr=False)
     _exactly: bool = field(repr=False)
-    _horizon: Horizon = field(default_factory=Horizon, repr=False)
+    _horizon: Horizon = field(repr=False)
+    scope: Scope = field(repr=False)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -57,6 +59,7 @@ class DosePlan(Plan):
         problem = self._problem
         return (
             *(finding for finding in problem.curves.findings if finding.severity != "note"),
+            *self.scope.findings,
             *problem.terms.findings,
             *remarks(problem, self._best.doses, self.table, self.budget),
             *unproven(self.gap),

@@ -43,7 +43,7 @@ def status_quo(curves: ResponseCurves, current: Floats, dose_is: str) -> StatusQ
         even = np.zeros(len(current), dtype=bool)
         return StatusQuo(current, current, steady, even, filled, np.ones(filled.shape), 0.0 * even)
     real = _real(curves.source, today, dose_is) & (current == curves.current)
-    effect = curves.periods * _effect(curves.source, today, dose_is)
+    effect = curves.times * _effect(curves.source, today, dose_is)
     charged = current if dose_is == "spend" else today.paid
     alike = np.isclose(effect, steady, rtol=1e-9, atol=0) & np.isclose(charged, current, rtol=1e-9)
     uneven = real & ~alike
@@ -52,9 +52,9 @@ def status_quo(curves: ResponseCurves, current: Floats, dose_is: str) -> StatusQ
         charged=np.where(uneven, charged, current),
         effect=np.where(uneven, effect, steady),
         uneven=uneven,
-        doses=np.where(uneven[:, None], curves.stretch * today.doses, filled),
+        doses=np.where(uneven[:, None], curves.stretch[:, None] * today.doses, filled),
         weights=np.where(uneven[:, None], today.weights, 1 / today.doses.shape[1]),
-        evening_out=np.where(real, effect - curves.periods * today.effect, 0),
+        evening_out=np.where(real, effect - curves.times * today.effect, 0),
     )
 
 

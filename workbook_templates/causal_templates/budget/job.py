@@ -27,6 +27,12 @@ _DATA = (
         default="raise",
     ),
     doses.PERIOD,
+    asked(
+        PLAN["same_spend"],
+        "A spend on every store's row is",
+        "shared for one sum, repeated; each if every store spent it. Needed only when Run asks.",
+        choices=("shared", "each"),
+    ),
 )
 _DECISION = (
     asked(PLAN["budget"], "Budget", "For all products. Blank keeps today's total."),

@@ -53,6 +53,27 @@ ALLOCATE = Function(
             "that had bursts.",
             choices=("auto", "yes", "no"),
         ),
+        Argument(
+            "stores",
+            "choice",
+            "Where a product has a row for each store: whether the budget and all amounts are for "
+            "the average store (the default), or for all together.",
+            choices=("average", "all"),
+        ),
+        Argument(
+            "same_spend",
+            "choice",
+            "Where all stores' rows show the same spend: shared if it is one sum for them all, "
+            "each if every store spent it.",
+            choices=("auto", "shared", "each"),
+        ),
+        Argument(
+            "stock",
+            "choice",
+            "For products that sold out: whether stock stays as_today (the default), or will be "
+            "enough.",
+            choices=("as_today", "enough"),
+        ),
         Argument("depths", "numbers", "The only depths allowed in a burst, such as (10; 20; 30)."),
         Argument("min_periods_on", "number", "The fewest of the plan's periods with a burst."),
         Argument("max_periods_on", "number", "The most of the plan's periods with a burst."),

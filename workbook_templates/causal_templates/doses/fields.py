@@ -41,6 +41,18 @@ SELDOM_CHANGED = (
         "A column of shelves or categories. Blank takes all as one shelf; none fits each alone.",
     ),
     UNIT,
+    asked(
+        PLAN["stores"],
+        "Amounts are for",
+        "With a row for each store: all of them together, or the average one.",
+        default="all",
+    ),
+    asked(
+        PLAN["stock"],
+        "Stock will be",
+        "For products that sold out: as_today counts only what their stock can meet.",
+        default="as_today",
+    ),
     BLANKS,
     GRAPH,
     asked(

@@ -13,6 +13,7 @@ from causal_engine.allocation.doses.result import DosePlan
 from causal_engine.findings import Finding
 from causal_engine.progress import Progress, portion
 from causal_engine.response.shelf import Shelf
+from causal_engine.response.today import SEVERAL
 from causal_templates.doses.curves import write_curves, write_timing
 from causal_templates.doses.questions import fit_options
 from causal_templates.doses.traces import trace
@@ -52,7 +53,6 @@ _HELD_BY = {
     "step": "",
     "ladder": "",
 }
-_SEVERAL = 1.5  # rows for a product in a period, on average
 _SLIGHT = 0.05  # of an effect: with less than this in later periods, its timing goes unsaid
 
 
@@ -180,19 +180,20 @@ class DoseResults:
         """What the totals are for."""
         periods = self.plan.periods
         when = f"over {counted(periods, self.period)}" if periods > 1 else f"per {self.period}"
-        if self._rows_a_period < _SEVERAL:
-            return when
+        averaged = self._stores >= SEVERAL and self.settings.stores != "all"
+        return f"{when} for one {self._store}" if averaged else when
+
+    @property
+    def _stores(self) -> float:
+        """The most rows that a product has in a period."""
+        today = self.curves.today
+        return float(np.nan_to_num(today.stores, nan=1).max()) if today else 1
+
+    @property
+    def _store(self) -> str:
         study = self.curves.study
         unit = self.settings.unit if study.units is not None else None
-        return f"{when} for one {unit or (study.panel and study.panel.unit_header) or 'row'}"
-
-    @cached_property
-    def _rows_a_period(self) -> float:
-        """How many rows a product has in a period, such as one for each store."""
-        recent = self.curves.recent
-        if recent is None or recent.period is None:
-            return 1
-        return len(recent.item) / len(np.unique(np.stack([recent.item, recent.period]), axis=1).T)
+        return unit or (study.panel and study.panel.unit_header) or "row"
 
     @property
     def gain_label(self) -> str:
@@ -296,7 +297,7 @@ class DoseResults:
 
     def assumed(self) -> list[str]:
         window = self.plan.window or "all the rows"
-        own = not np.allclose(self.plan.table["current"], self.curves.current)
+        own = not np.allclose(self.plan.table["current"], self.plan.scope.curves.current)
         today = f"Today is what really happened in {window}"
         sentences = [
             f"{today}{', unless Limits gives a product its own figure' * own}. "
@@ -305,12 +306,11 @@ class DoseResults:
         ]
         if np.isnan(self.plan.gap):
             sentences.append("The plan is the best that was found; a better one is not ruled out.")
-        if self._rows_a_period >= _SEVERAL:
-            rows = f"{self._rows_a_period:,.0f}"
-            sentences.append(
-                f"A {self.noun} has about {rows} rows a {self.period}. Every amount, a budget "
-                f"too, is for the average one: multiply by {rows} for them all."
-            )
+        if self._stores >= SEVERAL:
+            rows = f"A {self.noun} has up to {self._stores:,.0f} rows a {self.period}"
+            rows += f", one for each {self._store}" * (self._store != "row")
+            whose = "all together" if self.settings.stores == "all" else "the average one"
+            sentences.append(f"{rows}. Every amount is for {whose}.")
         if self.curves.lags is None:
             sentences.append("No effect is carried to later periods, as the rows have no dates.")
         ended = [item for item, why in self.curves.refused.items() if why.code == "ended"]
@@ -378,7 +378,8 @@ class DoseResults:
         close_summary(page, self.inputs, used, self.findings, self.passed(), assumed)
 
     def write_curves(self, book: Book, title: str) -> None:
-        settings, names, traces = self.settings, self.table["name"], trace(self.curves, self.table)
+        settings, names = self.settings, self.table["name"]
+        traces = trace(self.curves, self.table, self.plan.scope)
         x = Axis(settings.dose, self.dose_format)
         y = Axis(settings.outcome, PLAIN.cells(traces.curve["outcome"].ravel()))
         page = write_curves(book, title, traces, names.tolist(), x, y)

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from causal_engine.allocation.doses.scope import Scope
 from causal_engine.arrays import Floats
 from causal_engine.curves import Curves
+from causal_engine.response.scaled import ScaledCurves
 
 # With the engine's most items, this many points each still fit on a sheet.
 POINTS = 41
@@ -22,8 +24,9 @@ class Traces:
     marks: dict[str, Floats]  # today's dose and outcome, then the plan's
 
 
-def trace(curves: Curves, plan: pd.DataFrame) -> Traces:
+def trace(fitted: Curves, plan: pd.DataFrame, scope: Scope) -> Traces:
     """In the order of `plan`. A product that runs in bursts is marked at their depth."""
+    curves = ScaledCurves(fitted, scope.times, scope.stretch, fitted.current, fitted.baseline)
     order = np.array([curves.place(item) for item in plan.index])
     marks = np.repeat(curves.current[:, None], 2, axis=1)
     marks[order] = plan[["current", "depth" if "depth" in plan else "dose"]].to_numpy(dtype=float)
@@ -33,7 +36,7 @@ def trace(curves: Curves, plan: pd.DataFrame) -> Traces:
     dose = first[:, None] + (last - first)[:, None] * np.linspace(0, 1, POINTS) ** 1.5
     level = curves.baseline[:, None]
     # The band is that of a change, and can reach below the zero that sales never pass.
-    floor = 0 if curves.study.y.min() >= 0 else -np.inf
+    floor = 0 if fitted.study.y.min() >= 0 else -np.inf
     outcome, low, high, marked = (
         np.maximum(level + effect, floor)[order]
         for effect in (curves.effect(dose), *curves.band(dose), curves.effect(marks))
@@ -41,7 +44,7 @@ def trace(curves: Curves, plan: pd.DataFrame) -> Traces:
     marks = marks[order]
     return Traces(
         {"dose": dose[order], "outcome": outcome, "low": low, "high": high},
-        _dots(curves, plan.index),
+        _dots(fitted, plan.index, scope.times[order], scope.stretch[order]),
         {
             "today": marks[:, :1],
             "outcome today": marked[:, :1],
@@ -51,10 +54,13 @@ def trace(curves: Curves, plan: pd.DataFrame) -> Traces:
     )
 
 
-def _dots(curves: Curves, items: pd.Index) -> dict[str, Floats]:
+def _dots(curves: Curves, items: pd.Index, times: Floats, stretch: Floats) -> dict[str, Floats]:
     """A product with fewer points than the others has its own over again."""
     seen = curves.observations(int(np.clip(_ALL_DOTS // len(items), _FEWEST_DOTS, _MOST_DOTS)))
     rows = seen.groupby(items.get_indexer(pd.Index(seen["item"], tupleize_cols=False))).indices
     count = max(map(len, rows.values()))
     places = np.array([np.resize(rows[place], count) for place in range(len(items))])
-    return {f"data's {name}": seen[name].to_numpy(float)[places] for name in ("dose", "outcome")}
+    return {
+        f"data's {name}": factor[:, None] * seen[name].to_numpy(float)[places]
+        for name, factor in (("dose", stretch), ("outcome", times))
+    }

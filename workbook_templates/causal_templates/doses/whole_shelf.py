@@ -28,7 +28,7 @@ def shelf_formulas(
 
     `inputs` holds each product's typed cell, and the test that it lies on its curve.
     """
-    shelf = replace(shelf, usual=shelf.usual * results.plan.periods)
+    shelf = replace(shelf, usual=shelf.usual * results.plan.scope.times * results.plan.periods)
     count, points = len(inputs), _straight_lines(results, tried)
     each = len(points) // count
     stored = page.workings([Column(name, points[name]) for name in ("dose", *_OWN)])

@@ -71,6 +71,8 @@ def review_setup(
     if version == 1 and values.get("cost") == 0:
         # Format 1 filled this in unasked, so it does not say that contacts are free.
         values["cost"] = None
+    if version < 3 and "stores" in values and "stores" not in entries:
+        values["stores"] = "average"  # which its budget and limits were typed for
     cells = {name: entries[name][1] for name in job.fields if name in entries}
     return Settings(job, values, cells, header_cells, version, example, date1904), mistakes
 
