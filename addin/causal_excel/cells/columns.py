@@ -21,14 +21,17 @@ _LAST_SERIAL = 2_958_465  # 31 December 9999
 def to_columns(rows: Grid, width: int) -> list[NDArray[Any]]:
     """An array a column: floats, bools or dates where all its cells are, else objects."""
     step = max(_BLOCK_CELLS // width, _LEAST_BLOCK_ROWS)
-    pieces: list[list[NDArray[Any]]] = [[] for _ in range(width)]
+    columns: list[NDArray[Any]] = [np.empty(len(rows)) for _ in range(width)]
     for start in range(0, len(rows), step):
         block = rows[start : start + step]
         cells = np.fromiter(chain.from_iterable(block), object, len(block) * width)
-        for place, column in enumerate(pieces):
-            column.append(_piece(cells[place::width]))
-    # Each column's pieces are let go as it is joined, so the table is never held twice.
-    return [_join(pieces.pop(0)) for _ in range(width)]
+        for place, column in enumerate(columns):
+            piece = _piece(cells[place::width])
+            if piece.dtype == object and column.dtype != object:
+                columns[place] = np.empty(len(rows), object)
+                columns[place][:start] = column[:start]
+            columns[place][start : start + step] = piece
+    return list(map(_narrowed, columns))
 
 
 def with_dates(column: NDArray[Any], date1904: bool) -> NDArray[Any]:
@@ -56,7 +59,7 @@ def _piece(cells: Texts) -> NDArray[Any]:
         return numbers
     if kind == "string":
         cells[cells == ""] = None
-        return cells.copy()
+        return cells
     kinds = set(map(type, cells))
     if kinds & {int, str}:
         cells = np.fromiter(
@@ -70,7 +73,7 @@ def _piece(cells: Texts) -> NDArray[Any]:
         # Longer whole numbers are IDs, whose last digits a float would lose.
         if numbers is not None and (kind == "floating" or not (np.abs(numbers) >= 2**53).any()):
             return numbers
-    return cells.copy()
+    return cells
 
 
 def _floats(cells: Texts) -> Floats | None:
@@ -80,10 +83,7 @@ def _floats(cells: Texts) -> Floats | None:
         return None
 
 
-def _join(pieces: list[NDArray[Any]]) -> NDArray[Any]:
-    if not pieces:
-        return np.empty(0)
-    column = np.concatenate(pieces)
+def _narrowed(column: NDArray[Any]) -> NDArray[Any]:
     if column.dtype.kind == "f":
         return column
     kind = infer_dtype(column)

@@ -15,6 +15,7 @@ from causal_excel.cells.grids import building_rows
 
 # One longer piece of text turns a formula's whole result into #VALUE!.
 LONGEST_TEXT = 255
+_BLOCK_ROWS = 20_000  # so that a long result is not held by column and by row at once
 
 
 def to_cells(frame: pd.DataFrame) -> list[list[Any]]:
@@ -23,10 +24,14 @@ def to_cells(frame: pd.DataFrame) -> list[list[Any]]:
     >>> to_cells(pd.DataFrame({"arm": ["a", None], "effect": [0.5, np.inf]}))
     [['arm', 'effect'], ['a', 0.5], ['', '']]
     """
-    columns = [_cells(column) for _, column in frame.items()]
+    rows = [[_cell(name) for name in frame.columns]]
     with building_rows():
-        header = [_cell(name) for name in frame.columns]
-        return [header, *map(list, zip(*columns, strict=True))]
+        for start in range(0, len(frame), _BLOCK_ROWS):
+            columns = [
+                _cells(column) for _, column in frame.iloc[start : start + _BLOCK_ROWS].items()
+            ]
+            rows += map(list, zip(*columns, strict=True))
+    return rows
 
 
 def plain(value: object) -> str | float | int | bool:
@@ -47,8 +52,9 @@ def plain(value: object) -> str | float | int | bool:
 
 def plain_column(column: pd.Series) -> list[Any]:
     """`plain` for each cell of a column."""
-    if column.dtype == np.float64:
-        numbers = column.to_numpy()
+    kind = infer_dtype(column, skipna=False) if column.dtype == object else ""
+    if column.dtype == np.float64 or kind == "floating":
+        numbers = column.to_numpy(dtype=float)
         cells: list[Any] = numbers.tolist()
         for row in np.flatnonzero(~np.isfinite(numbers)).tolist():
             cells[row] = ""
