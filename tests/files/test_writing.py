@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from causal_engine import InputError
 from causal_excel.files import read_table, whole_file, write_table
+from causal_templates.sheets.book import open_book
 
 TEXTS = [
     "=1+1",
@@ -119,3 +120,16 @@ def test_a_place_that_cannot_be_written_is_refused(tmp_path):
         replace(tmp_path / "missing" / "out.csv", True)
     with pytest.raises(InputError, match="not a file"):
         replace(tmp_path, True)
+
+
+@pytest.mark.parametrize("date1904", [False, True])
+@pytest.mark.parametrize("first", ["1900-02-01", "1904-03-01", "2024-01-31 06:30:15+02:00"])
+def test_a_column_of_dates_is_stored_as_xlsxwriter_stores_each(tmp_path, first, date1904):
+    days = pd.Series(pd.date_range(first, periods=40, freq="25h"))
+    with open_book(tmp_path / "d.xlsx", date1904=date1904) as book:
+        book.add_sheet("Column").append_rows(0, [days], [book.format("text")])
+        book.add_sheet("Cells").write_column(0, 0, days.dt.to_pydatetime())
+    ours, theirs = (
+        [row[0] for row in s.values] for s in openpyxl.load_workbook(tmp_path / "d.xlsx")
+    )
+    assert ours == pytest.approx(theirs, abs=1e-9)

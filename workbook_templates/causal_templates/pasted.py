@@ -142,10 +142,15 @@ def _codes(table: pd.DataFrame, known: pd.Index) -> Floats:
 
 def _stored(cells: pd.Series | pd.Index) -> np.ndarray:
     """Cells as Excel stores them: under pasted data, dates and numbers can pass for each other."""
-    values = [
-        round((pd.Timestamp(cell) - _EXCEL_EPOCH) / pd.Timedelta(days=1), 4)
-        if isinstance(cell, dt.date) and pd.notna(cell)
-        else cell
-        for cell in cells.tolist()
-    ]
-    return np.array(values, dtype=object)
+    values = cells.to_numpy(dtype=object if cells.dtype.kind == "O" else None, copy=True)
+    if values.dtype.kind == "M":
+        return _serials(values)
+    if values.dtype.kind == "O":
+        dated = np.array([isinstance(cell, dt.date) for cell in values], dtype=bool)
+        values[dated] = _serials(values[dated])
+    return values.astype(object)
+
+
+def _serials(dates: np.ndarray) -> np.ndarray:
+    days = (pd.DatetimeIndex(dates) - _EXCEL_EPOCH) / pd.Timedelta(days=1)
+    return np.asarray(days).round(4).astype(object)

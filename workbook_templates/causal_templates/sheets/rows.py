@@ -17,6 +17,8 @@ from xlsxwriter.worksheet import Worksheet
 EXACT_WHOLE = 10**15  # Excel keeps 15 digits, so a longer ID is written as text
 _LONGEST_TEXT = 32_767
 _ROWS_AT_ONCE = 50_000
+# Excel counts a 29 February 1900, which never was. From then on its dates are days since this one.
+_DAY_ZERO, _MARCH_1900 = np.datetime64("1899-12-30"), np.datetime64("1900-03-01")
 _HIDDEN = ' hidden="1"'
 
 
@@ -42,6 +44,12 @@ class Sheet(Worksheet):  # type: ignore[misc]
         self._check_dimensions(top + max(len(cells[0]), 1) - 1, len(cells) - 1)
 
     def _cells(self, column: pd.Series, look: Any, dated: Any) -> np.ndarray:
+        if (
+            column.dtype.kind == "M"
+            and (moments := column.dt.tz_localize(None)).min() >= _MARCH_1900
+        ):
+            days = (moments - _DAY_ZERO) / np.timedelta64(1, "D") - 1462 * self.date_1904
+            return self._cells(days, dated or look, None)
         values = column.tolist() if column.dtype.kind == "O" else None
         if values and bool in set(map(type, values)):
             # True and 1 would count as one value.
