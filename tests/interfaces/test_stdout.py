@@ -1,6 +1,10 @@
+import os
 import subprocess
 import sys
 
+import pytest
+
+BUFFERED = os.environ | {"PYTHONUNBUFFERED": ""}
 NOISY = """
 import os
 from causal_excel.cli import main, on_files
@@ -17,3 +21,15 @@ def test_what_a_solver_prints_stays_out_of_the_table(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert [line.split(",")[0] for line in done.stdout.splitlines()] == ["item", "TV"]
     assert "solver's remark" in done.stderr
+
+
+@pytest.mark.parametrize("code", [0, 3])
+def test_a_quick_exit_keeps_the_output_the_code_and_the_libraries_clean_up(code):
+    script = (
+        "import atexit; from causal_excel.process import run_and_leave; "
+        f"run_and_leave(lambda: (atexit.register(print, 'tidied'), print('table'), exit({code})))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, env=BUFFERED
+    )
+    assert (done.returncode, done.stdout.split()) == (code, ["table", "tidied"])

@@ -1,6 +1,5 @@
 """A subcommand for each formula, made from its declaration."""
 
-import gc
 from functools import partial
 from typing import Any
 
@@ -62,10 +61,6 @@ def _option(argument: Argument) -> click.Option:
 
 
 def _run(function: Function, **inputs: Any) -> None:
-    # Modules live until the end, so the cycle collector need never go through them.
-    gc.disable()
     from causal_excel.cli.on_files import run_on_files
 
-    gc.freeze()
-    gc.enable()
     run_on_files(function, inputs)

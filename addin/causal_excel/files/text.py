@@ -21,6 +21,7 @@ from causal_excel.cells.layout import header_row
 from causal_excel.cells.spills import plain, plain_column
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
+_NO_SEPARATOR = "\x1f"  # for a file of one column
 
 # A table has too few words to tell the Latin code pages apart (£ in one is Ł in another), so
 # the candidates are the Western one and, as in Excel, this computer's own.
@@ -119,7 +120,7 @@ def detect_encoding(content: bytes) -> str | None:
 
 
 def _separator(sample: str, name: str) -> str:
-    present = [mark for mark in SEPARATORS.values() if mark in sample]
+    present = [mark for mark in SEPARATORS.values() if mark in sample] or [_NO_SEPARATOR]
     if len(present) == 1 and len({line.count(present[0]) for line in sample.splitlines()}) == 1:
         return present[0]  # The detector takes longer to import than a small job does to run.
     import clevercsv
@@ -132,8 +133,7 @@ def _separator(sample: str, name: str) -> str:
             f"It is unclear what separates the columns of '{name}'.",
             "Add --separator with comma, semicolon, tab or pipe.",
         )
-    # A file of one column has no separator.
-    return dialect.delimiter or "\x1f"
+    return dialect.delimiter or _NO_SEPARATOR
 
 
 def _split(lines: Iterable[str], separator: str, name: str, most: int | None) -> list[list[str]]:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from causal_excel.host.bridge import in_this_process
 from causal_excel.host.jobfiles import JobFiles, Request, Status, remove_abandoned
 from causal_excel.host.log import explain
+from causal_excel.process import start_lean
 
 BEAT = 0.25  # seconds
 # VBA cannot poll while a cell is being edited or a dialog is open, so a result waits this long.
@@ -24,6 +25,7 @@ class CancelledError(BaseException):
 
 def main() -> None:
     """Do the job named on the command line."""
+    start_lean()
     remove_abandoned()
     # A cancelled fit may be deep in a library, where it cannot be asked to stop.
     Job(JobFiles(sys.argv[1])).serve(leave=lambda: os._exit(0))
