@@ -210,6 +210,20 @@ def long_test(rng, lift):
     return launched(np.exp(logs), top(swing + rng.normal(0, 0.3, 48), 7), 40, lift, ramp=8)
 
 
+def best_sellers(rng, lift):
+    """Fortunes come and go, and the stores that beat last half-year by most are picked."""
+    logs, _, _ = chain(rng, 70, 66, growth=0.02, factors=0.015, noise=0.03)
+    logs += sticky(rng, logs.shape, 0.05, 0.9)
+    rise = logs[:, 26:52].mean(axis=1) - logs[:, :26].mean(axis=1)
+    return launched(np.exp(logs), top(rise, 9), 52, lift)
+
+
+def managers_hunch(rng, lift):
+    """Stores are picked for a growth that their short, noisy history hardly shows."""
+    logs, slope, _ = chain(rng, 50, 36, growth=0.1, factors=0.02, noise=0.06)
+    return launched(np.exp(logs), top(slope + rng.normal(0, 0.05, 50), 12), 26, lift)
+
+
 def real_waves(name, rng, lift):
     sales = real_panel(name)
     starts = np.repeat(np.array([0.55, 0.7, 0.85]) * sales.shape[1], 4).astype(int)
@@ -243,6 +257,7 @@ def in_real_panel(name, count, before, after, rng, lift, *, pick="random"):
         "random": rng.normal(size=len(sales)),
         "size": logs.mean(axis=1),
         "growth": np.polyfit(np.arange(before), logs.T, 1)[0],
+        "fall": logs[:, : before // 2].mean(axis=1) - logs[:, -before // 4 :].mean(axis=1),
     }[pick]
     return launched(sales, top(merit + rng.normal(0, merit.std(), len(sales)), count), before, lift)
 
@@ -267,6 +282,8 @@ DESIGN: dict[str, Kind] = {
     "maturing": maturing,
     "picked after a dip": picked_after_a_dip,
     "losing trade": losing_trade,
+    "real cities, growing": partial(in_real_panel, "cities", 4, 49, 14, pick="growth"),
+    "real products": partial(in_real_panel, "products", 8, 45, 10),
 }
 HELD_BACK: dict[str, Kind] = {
     "small counts": small_counts,
@@ -280,10 +297,12 @@ HELD_BACK: dict[str, Kind] = {
     "half the chain": half_the_chain,
     "weekdays": weekdays,
     "long test": long_test,
-    "real cities, growing": partial(in_real_panel, "cities", 4, 49, 14, pick="growth"),
-    "real products": partial(in_real_panel, "products", 8, 45, 10),
     "real stores, growing": partial(in_real_panel, "stores", 6, 18, 5, pick="growth"),
     "real cities, in waves": partial(real_waves, "cities"),
+    "best sellers": best_sellers,
+    "manager's hunch": managers_hunch,
+    "real cities, falling": partial(in_real_panel, "cities", 5, 42, 21, pick="fall"),
+    "real products, large": partial(in_real_panel, "products", 5, 36, 13, pick="size"),
 }
 KINDS = DESIGN | HELD_BACK
 

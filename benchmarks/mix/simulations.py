@@ -69,6 +69,7 @@ DESIGN = {
     "small media": Kind(156, 3, 0.05, noise=0.015, wander=0.015),
     "media led": Kind(104, 4, 0.6, noise=0.04, saturates_first=True),
     "eight channels": Kind(156, 8, 0.3, useless=1, together=0.4),
+    "new channel": Kind(104, 4, 0.15, patterns=("late", "flights", "always", "pulses")),
 }
 HELD_BACK = {
     "step and outliers": Kind(
@@ -185,6 +186,8 @@ def _pattern(
         return (urge(0.75) > 0.25) * jitter * np.exp(0.3 * _wave(length, 0.9, rng))
     if name == "pulses":
         return (urge(0.1) > 0.7) * jitter**2
+    if name == "late":
+        return (np.arange(length) > rng.uniform(0.55, 0.8) * length) * jitter**1.5
     if name == "steps":
         return np.repeat(np.exp(0.5 * urge(0.3)[::9]), 9)[:length] * jitter**0.5
     return np.exp(0.35 * urge(0.6))

@@ -42,7 +42,7 @@ class Effects:
         heights = shares[kept] * shares.mean() / max(shares[kept].mean(), 1e-300)
         heights = heights / likelihood.totals(place, reached)
         weights = history.sizes[:, None] * likelihood.strength(place)
-        mean = np.tensordot(heights, reached, 1) / len(heights)
+        mean = np.maximum(np.tensordot(heights, reached, 1) / len(heights), 0)
 
         today = history.today if channel.activity[:, history.today].any() else slice(None)
         added = (pressure.scaled(1 + _NUDGE).effects(shapes) - reached)[..., today]

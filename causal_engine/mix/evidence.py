@@ -14,7 +14,7 @@ from causal_engine.mix.effects import Effects
 from causal_engine.mix.model.prior import SPREAD
 from causal_engine.mix.model.sampler import Posterior
 from causal_engine.mix.reading.history import History
-from causal_engine.series.baseline import seasons, trend
+from causal_engine.series.baseline import harmonics, seasons, trend
 
 _TOGETHER = 0.85  # the correlation of two channels' effects, net of the baseline
 _ALWAYS_ON = 0.25  # the lowest adstock over the mean, above which zero spend was never seen
@@ -197,7 +197,8 @@ def _follows(history: History, activity: Floats, demand: Floats) -> float:
     """The t statistic of spend on the demand before it, given its own past, trend and season."""
     count, spend = len(history.axis), activity / (activity.mean(axis=1, keepdims=True) + 1e-300)
     demand = np.nan_to_num(demand - np.nanmean(demand, axis=1, keepdims=True))
-    calendar = np.hstack([trend(count, 1), seasons(count, history.axis.length, 3)])[3:]
+    weekday = harmonics(count, round(1 / history.weeks, 6), 3 * (history.axis.length > 1))
+    calendar = np.hstack([trend(count, 1), seasons(count, history.axis.length, 3), weekday])[3:]
     past = [spend[:, 3 - lag : count - lag] - 1 for lag in (1, 2)]
     earlier = sum(demand[:, 3 - lag : count - lag] for lag in (1, 2, 3))
     # Units' rows share shocks, so they are added up first.

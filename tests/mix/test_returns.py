@@ -214,3 +214,11 @@ def test_strong_data_override_the_prior(public_data):
     data = pd.read_csv(public_data / "pymc_mix.csv")
     mix = ce.fit_mix(data, "y", "x1, x2", "date_week", "event_1, event_2")
     assert mix.returns()["roi"].tolist() == pytest.approx([4968, 2275], rel=0.1)
+
+
+def test_the_placebo_check_fails_where_sales_have_a_rhythm_that_spend_shares():
+    data, _ = market(noise=20)
+    week = np.arange(len(data))
+    data["Mail"] = 1000.0 * (week % 5 == 0)
+    data["Sales"] += 150 * np.sin(2 * np.pi * (week - 1) / 5)
+    assert not fit(data, ["TV", "Search", "Mail"]).validation().at["placebo", "passed"]

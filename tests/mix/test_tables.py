@@ -24,7 +24,6 @@ TEST |= {"effect": 700, "low": 500, "high": 900}
         (DATA[:25], {}, "25 weeks are too few for 3 channels"),
         (DATA.drop(index=range(20, 70)), {}, "48% of the weeks"),
         (DATA.assign(TV=DATA["TV"].replace(0, np.nan)), {}, "blanks=zero"),
-        (DATA.assign(Week=pd.bdate_range("2024-01-01", periods=104)), {}, "up into weeks"),
         (
             DATA[:30].assign(TV=["tbc", "?", "tv", *[0] * 26, 5]),
             {"channels": ["TV", "Search"]},
@@ -93,3 +92,17 @@ def test_one_total_repeated_or_shared_out_is_not_taken_for_regions(shares):
     data["Sales"] = np.outer(random.normal(5000, 300, 60), shares).ravel()
     with pytest.raises(ce.InputError, match="If 'Kanal' holds the channels"):
         ce.fit_mix(data, outcome="Sales", channels=["Spend"], time="Week")
+
+
+def test_days_that_are_always_shut_are_left_out_and_their_spend_is_kept():
+    data, _ = market(weeks=140, freq="D")
+    sunday = data["Week"].dt.day_of_week == 6
+    data.loc[sunday, ["TV", "Sales"]] = 0
+    absent = data.assign(Search=data["Search"] + (data["Search"] * sunday).shift(fill_value=0))
+    shut, unlisted = (
+        fit(table, ["TV", "Search"], features=[]) for table in (data, absent[~sunday])
+    )
+    assert shut.returns()["roi"].tolist() == pytest.approx(unlisted.returns()["roi"].tolist())
+    assert shut.returns().at["Search", "spend"] == data["Search"][:-1].sum()
+    assert len(shut.contributions()) == 120
+    assert {"trading_days"} == {f.code for f in unlisted.findings} & {"trading_days", "gaps"}

@@ -123,7 +123,7 @@ class Baseline:
 
 def _seasons(count: int, days: float) -> list[Floats]:
     """A smooth and a sharp basis for each cycle that such periods may have."""
-    cycles = [YEAR / days, *[WEEK] * (days == 1)] if days else [YEAR / WEEK, 12.0, WEEK]
+    cycles = [YEAR / days, round(WEEK / days, 6)] if days else [YEAR / WEEK, 12.0, WEEK]
     bases: list[Floats] = []
     for cycle in cycles:
         if cycle >= 2 and count >= 0.9 * cycle:

@@ -11,7 +11,7 @@ from scipy.special import logit
 
 from causal_engine.arrays import Floats
 
-LEVEL_SPREAD = 0.9  # the sd of the log of all media's share
+LEVEL_SPREAD = 1.5  # the sd of the log of all media's share: wide, so that the data set it
 SPREAD = 0.6  # the typical sd of log returns between channels
 _FREEDOM = 6  # how firmly that is held
 _WEAK = 0.1  # the chance that a channel is weak, which bridges the gap between usual and nothing

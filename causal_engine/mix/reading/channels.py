@@ -64,7 +64,7 @@ class Named:
 
 
 def read_channels(
-    selection: Selection, layout: Layout, named: Named, blanks: str | None
+    selection: Selection, layout: Layout, named: Named, blanks: str | None, shut: Bools
 ) -> tuple[list[Channel], Bools, list[Reading]]:
     """The channels, the cells of unit and period where any is not known, and how they were read."""
     names = layout.channels or tuple(named.amounts)
@@ -78,7 +78,9 @@ def read_channels(
     if unknown := [name for name in named.free if label_key(name) not in keys]:
         message = f"No channel is called {listing(unknown)}."
         raise InputError(message, f"The channels are {listing(names)}.", option="free")
-    amounts = np.concatenate([_grids(selection, layout, c, blanks) for c in named.amounts.values()])
+    amounts = np.concatenate(
+        [_grids(selection, layout, c, blanks, shut) for c in named.amounts.values()]
+    )
     unsure = np.isnan(amounts).any(axis=0)
     channels = [
         Channel(name, None if key in free else np.nan_to_num(own), filled, ~np.isnan(own))
@@ -93,7 +95,7 @@ def read_channels(
         readings.append(Reading(str(named.stack.name), "channel", "category", "A row for each."))
     taken: set[int] = set()
     for header, column in named.impressions.items():
-        grids = _grids(selection, layout, column, blanks if named.stack is None else "zero")
+        grids = _grids(selection, layout, column, blanks if named.stack is None else "zero", shut)
         unsure |= np.isnan(grids).any(axis=0)
         shown = _filled(grids)
         pairs = enumerate(shown) if layout.channels else [_buyer(header, shown[0], channels, taken)]
@@ -115,7 +117,9 @@ def _holds_text(column: pd.Series) -> bool:
     return bool(words[codes].sum() > np.count_nonzero(codes >= 0) / 2)
 
 
-def _grids(selection: Selection, layout: Layout, column: pd.Series, blanks: str | None) -> Floats:
+def _grids(
+    selection: Selection, layout: Layout, column: pd.Series, blanks: str | None, shut: Bools
+) -> Floats:
     column = selection.cells(column)
     header, values = str(column.name), numbers(column)
     if (negative := (values < 0) & selection.used).any():
@@ -124,8 +128,9 @@ def _grids(selection: Selection, layout: Layout, column: pd.Series, blanks: str 
             "Take a refund or credit off the periods that it was for, as nothing was unshown.",
             header,
         )
-    if blanks == "zero":
-        values = np.where(np.isnan(values) & ~errors(column), 0, values)
+    idle = np.full(len(values), blanks == "zero")
+    idle[layout.rows] |= shut[layout.period]
+    values = np.where(idle & np.isnan(values) & ~errors(column), 0, values)
     missing = ~np.isfinite(values) & selection.used
     if missing.any() and blanks != "unknown" and missing.sum() > 0.05 * selection.used.sum():
         raise InputError(
@@ -140,7 +145,7 @@ def _grids(selection: Selection, layout: Layout, column: pd.Series, blanks: str 
         selection.findings.append(Finding("warning", header, message, remedy, option="blanks"))
     # A stacked table often has no row for a channel that was off.
     grids = layout.grids(np.where(missing, np.nan, values), absent=0.0)
-    return np.where(np.isnan(layout.grid(np.zeros(len(values)))), np.nan, grids)
+    return np.where(np.isnan(layout.grid(np.zeros(len(values)))) & ~shut, np.nan, grids)
 
 
 def _filled(grids: Floats) -> Floats:

@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from causal_engine.arrays import Floats
+from causal_engine.arrays import Bools, Floats
 from causal_engine.findings import Finding, InputError, listing
 from causal_engine.mix.reading.channels import Named, read_channels
 from causal_engine.mix.reading.history import History
 from causal_engine.mix.reading.layout import Layout, read_layout
+from causal_engine.mix.reading.trading import on_trading_days, shut_days
 from causal_engine.options import choose
 from causal_engine.study.columns import NOT_USED, Names, Reading, named_columns, refuse_two_roles
 from causal_engine.study.feature_choice import read_as, read_feature
@@ -56,10 +57,12 @@ def read_history(
     refuse_two_roles(roles | {"the time or unit": [layout.axis.header, layout.unit_header]})
 
     meaning = None if blanks is None else choose("blanks", blanks, BLANKS)
-    found, unsure, readings = read_channels(selection, layout, named, meaning)
-    y = np.where(unsure, np.nan, _outcome(layout, selection.cells(column)))
+    y = _outcome(layout, selection.cells(column))
+    shut = shut_days(layout.axis, y)
+    found, unsure, readings = read_channels(selection, layout, named, meaning, shut)
+    y = np.where(unsure, np.nan, y)
     _require_own_outcomes(layout, y, header)
-    selection.findings += _gaps(layout, y, header)
+    selection.findings += _gaps(layout, np.isnan(y) & ~shut, header)
     readings.append(Reading(header, "outcome", "amount"))
     readings.append(Reading(layout.axis.header, "time", "period", f"A row a {layout.axis.word}."))
     readings.append(Reading(layout.unit_header, "unit", "category"))
@@ -76,7 +79,7 @@ def read_history(
 
     order = np.lexsort(np.nan_to_num(y / np.nanmax(abs(y))).astype(np.float32).T)
     x = np.array(grids).reshape(-1, *y.shape)[:, order]
-    return History(
+    history = History(
         data,
         int(np.isfinite(y[layout.unit, layout.period]).sum()),
         header,
@@ -97,6 +100,7 @@ def read_history(
         tuple(readings),
         tuple(selection.findings),
     )
+    return on_trading_days(history, shut)
 
 
 def _require_own_outcomes(layout: Layout, y: Floats, header: str) -> None:
@@ -142,21 +146,13 @@ def _outcome(layout: Layout, column: pd.Series) -> Floats:
     return np.asarray(y)
 
 
-def _gaps(layout: Layout, y: Floats, header: str) -> list[Finding]:
+def _gaps(layout: Layout, missing: Bools, header: str) -> list[Finding]:
     """Refuse a history that is largely gaps, and name a few."""
-    axis, missing = layout.axis, np.isnan(y)
+    axis = layout.axis
     if not missing.any():
         return []
-    if axis.length == 1 and len(np.unique(np.flatnonzero(~missing.all(axis=0)) % 7)) < 7:
-        raise InputError(
-            f"Some days of the week never have a '{brief(header)}', so what carries over into "
-            "them, or is spent in them, is not known.",
-            "Add the days up into weeks.",
-            axis.header,
-            code="gaps",
-        )
     unit = int(missing.sum(axis=1).argmax())
-    where = f" for '{brief(layout.units[unit])}'" * (len(y) > 1)
+    where = f" for '{brief(layout.units[unit])}'" * (len(missing) > 1)
     periods = listing(map(axis.name, np.flatnonzero(missing[unit]).tolist()), 3)
     message = f"There is no row, no '{brief(header)}' or no spend{where} in {periods}."
     if missing[unit].mean() > _MOST_MISSING:
