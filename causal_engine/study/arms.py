@@ -31,6 +31,12 @@ _WITHHELD = re.compile(
     r"|e[xs]clu|ausschlu|ausgeschl|uitgesl|untreat|контрол|対照|对照|對照|コントロール|대조|ホールド"
     r"|^(?:no|not|non|nicht|kein|keine|ohne|sans|sin|senza|sem|geen|niet)[ _-](?!of[ _-])"
 )
+# A header of these words alone says that a yes got the offer. It spares a question, and no more.
+_GIVEN = re.compile(
+    r"(?:treat|offer|coupon|voucher|discount|promo|campaign|e?mail|contact|call|expos|target|remind"
+    r"|interven|assign|receiv|train|program|messag)(?:e?[sd]?|ing|ment|er|tion)"
+    r"|sent|sms|push|test|arm|got|is|was|has|[detwz]"
+)
 
 Arms = tuple[Ints, tuple[Hashable, ...]]
 
@@ -166,13 +172,23 @@ def suggests_holdout(text: object) -> bool:
 
 
 def refuse_likely_holdout(study: Study, arm: Ints, names: tuple[Hashable, ...], goal: str) -> None:
-    """Ask about a yes that marks a small random share who did clearly worse, as a holdout does."""
-    flagged = arm == 1
-    if [answer(name) for name in names] != [False, True] or not 0.02 < flagged.mean() < 0.35:
+    """Ask about a yes that marks random rows which did clearly worse, as a holdout does.
+
+    Values cannot tell that from a harmful offer. Where the header speaks of an offer, it is asked
+    only of a small share.
+    """
+    flagged, words = arm == 1, set(re.findall(r"[^\W\d_]+", fold(study.treatment))) - {"flag"}
+    named = bool(words) and all(map(_GIVEN.fullmatch, words))
+    if [answer(name) for name in names] != [False, True]:
         return
-    gaps = [_gap(values, flagged) for values in (study.y, *study.x[:, :20].T)]
-    worse = gaps[0] if goal == "lower" else -gaps[0]
-    if worse > 3 and all(abs(gap) < 4 for gap in gaps[1:]):
+    if named and not 0.02 < flagged.mean() < 0.35:
+        return
+    x = study.x[:, :20]
+    if any(abs(_gap(values, flagged)) >= 4 for values in x.T):
+        return
+    known = np.column_stack([np.ones(len(x)), np.nan_to_num(x - np.nanmean(x, axis=0))])
+    gap = _gap(study.y - known @ np.linalg.lstsq(known, study.y)[0], flagged)
+    if (gap if goal == "lower" else -gap) > (3 if named else 2.3):
         raise _ask_about_flag(study.treatment, *names)
 
 

@@ -1,12 +1,13 @@
 """Reading the columns that the user named as features, and leaving out those of no use."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from causal_engine.arrays import Ints
-from causal_engine.findings import Finding, InputError, Severity
+from causal_engine.arrays import Floats, Ints
+from causal_engine.findings import Finding, InputError, Severity, written
 from causal_engine.limits import refuse_above_limit
 from causal_engine.study.columns import named_columns
 from causal_engine.study.features import Feature, Read, clock_parts, codes_as_values, days, finite
@@ -15,6 +16,7 @@ from causal_engine.study.selection import Selection
 from causal_engine.tables.headers import split_names
 from causal_engine.tables.outlines import block_starts
 from causal_engine.tables.places import name_cells
+from causal_engine.tables.sentinels import codes_in, dummy_days
 from causal_engine.tables.values import errors, is_whole, kind, labels, numbers
 
 # Why a feature may be left out, by the code of its finding.
@@ -79,6 +81,10 @@ def read_feature(selection: Selection, column: pd.Series, told: str = "") -> Rea
     blank = np.isnan(used)
     if blank.any():
         _report_missing(selection, column, int(blank.sum()))
+    if not told and feature.kind != "category" and not blank.all():
+        feature, values = _without_codes(selection, feature, values)
+        used = values if selection.used.all() else values[selection.used]
+        blank = np.isnan(used)
     if blank.all() or (not blank.any() and used.min() == used.max()):
         return left_out(selection, header, "constant")
     if not told and len(feature.levels) >= max(20, 0.8 * np.count_nonzero(~blank)):
@@ -124,6 +130,24 @@ def _read(column: pd.Series, told: str) -> Read:
         values = days(column)
         return Feature(header, "date", clock=clock_parts(values), why=why), values
     return Feature(header, "number", why=why), finite(numbers(column))
+
+
+def _without_codes(selection: Selection, feature: Feature, values: Floats) -> Read:
+    """Doubtful codes are made blank too: a blank has a term of its own, so nothing is lost."""
+    used = values if selection.used.all() else values[selection.used]
+    codes = dummy_days(used) if feature.kind == "date" else codes_in(used).all
+    if codes:
+        feature, coded = replace(feature, codes=codes), np.isin(used, codes)
+        values, used = feature.known(values), used[~coded]
+        shown = "a dummy date" if feature.kind == "date" else " or ".join(map(written, codes))
+        message = f"'{feature.header}' is {shown} in {coded.sum():,} of the rows, read as unknown."
+        remedy = "If that is a true value, list the column under amounts."
+        selection.findings.append(
+            Finding("note", feature.header, message, remedy, "missing_code", "amounts")
+        )
+    if feature.kind == "number":
+        feature = replace(feature, span=(np.nanmin(used), np.nanmax(used)))
+    return feature, values
 
 
 def _report_missing(selection: Selection, column: pd.Series, count: int) -> None:

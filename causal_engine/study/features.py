@@ -14,6 +14,7 @@ from causal_engine.tables.distinct import calculated
 from causal_engine.tables.headers import find_column, has_column
 from causal_engine.tables.outlines import as_one_table, filled_down
 from causal_engine.tables.rows import data_rows
+from causal_engine.tables.sentinels import far_codes
 from causal_engine.tables.values import dates, kind, label_key, labels, numbers
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -68,6 +69,8 @@ class Feature:
     period: float = 0.0  # the days in a period, for dates written as codes and numbers that count
     clock: tuple[str, ...] = ()  # a date's finer parts
     numbered: bool = False  # a number that ends a label, as in 'Week 7'
+    codes: tuple[float, ...] = ()  # numbers that stand for a missing value
+    span: tuple[float, float] | None = None  # of the fitted values, by which new codes are told
     why: str = ""  # for the user: why it is read so
 
     def also_category(self, values: Floats) -> "Feature":
@@ -120,15 +123,21 @@ class Feature:
             columns += [np.sin(angle), np.cos(angle), *weekday, *clock]
         return columns if self.shares is None else [*columns, *self.shares.at(values).T]
 
+    def known(self, values: Floats) -> Floats:
+        """Numbers or days, with codes for a missing value made blank."""
+        coded = np.isin(values, self.codes)
+        coded |= self.span is not None and far_codes(values, *self.span)
+        return np.where(coded, np.nan, values) if coded.any() else values
+
     def read(self, column: pd.Series) -> tuple[Floats, Bools]:
         """New rows' values for `expand`, and which of them hold a category never seen."""
         if self.kind == "date":
-            return days(column, self.period), np.zeros(len(column), dtype=bool)
+            return self.known(days(column, self.period)), np.zeros(len(column), dtype=bool)
         if self.kind == "number":
             counted = numbered_labels(column) if self.numbered else None
             values = finite(numbers(column)) if counted is None else counted
             new = ~np.isnan(values) & ~np.isin(values, np.array(self.levels, dtype=float))
-            return values, new & bool(self.levels)
+            return self.known(values), new & bool(self.levels)
         codes, names = labels(column)
         known = {label_key(level): k for k, level in enumerate(self.levels)}
         values = np.array([*(known.get(label_key(name), np.nan) for name in names), np.nan])[codes]

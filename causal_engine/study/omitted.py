@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from causal_engine.arrays import Floats, Ints
-from causal_engine.findings import Finding, InputError
+from causal_engine.findings import InputError
 from causal_engine.study.features import Feature
 from causal_engine.study.groupings import Grouping
 from causal_engine.study.repeats import FEWEST_UNITS, ask_for_unit
@@ -17,6 +17,7 @@ _CLEAR = 0.001  # the p-value that both the outcome and the treatment must reach
 _MATTERS = 0.5  # standard errors by which the estimate moves
 _WIDER = 1.5  # times the variance
 _MOST_OFFERS = 5
+_ROUND = 2.8  # standard errors within which a share may be the one that was meant
 _SPANS = 12  # of time, into which dates are also grouped
 
 
@@ -26,14 +27,15 @@ def refuse_omitted(
     headers: tuple[str, str],
     *,
     ask_unit: bool,
+    randomised: bool,
 ) -> None:
-    """Stop at the labels or dates that most clearly predict both treatment and outcome.
+    """Stop at the labels, dates or flags that most clearly predict both treatment and outcome.
 
     `headers` are the treatment's and the outcome's.
     """
     moves, clustered = [], []
     for grouping in groupings:
-        for groups in _as_labels(comparison, grouping):
+        for groups in _as_labels(comparison, grouping, randomised):
             if not _predicts_both(comparison, groups):
                 continue
             residuals = comparison.bent
@@ -80,32 +82,36 @@ def _refuse_if_offered(
         )
 
 
-def omitted_flags(
-    comparison: Comparison, groupings: Sequence[Grouping], headers: tuple[str, str]
-) -> list[Finding]:
-    """Warn of yes/no columns that predict both dose and outcome, as a display or a leaflet does."""
-    findings = []
-    for grouping in groupings:
-        if grouping.values is None or not np.isin(grouping.values, (0, 1)).all():
-            continue
-        groups = grouping.codes + 1
-        if _predicts_both(comparison, groups) and (
-            comparison.bent.shift(groups[comparison.bent.rows]) > _MATTERS
-        ):
-            message = (
-                f"'{grouping.header}' goes with both '{headers[0]}' and '{headers[1]}' but is not "
-                f"a feature, so its effect is credited to '{headers[0]}'."
-            )
-            remedy = "Make it a feature. If it was recorded afterwards, list it under afterwards."
-            findings.append(
-                Finding("warning", grouping.header, message, remedy, "omitted", "features")
-            )
-    return findings
+def _is_flag(comparison: Comparison, grouping: Grouping) -> bool:
+    """Whether a column holds yes and no, or one mark among blanks."""
+    if grouping.count == 1:
+        return bool((grouping.codes[comparison.rows] < 0).any())
+    return grouping.values is not None and np.array_equal(grouping.values, (0, 1))
 
 
-def _as_labels(comparison: Comparison, grouping: Grouping) -> list[Ints]:
+def _is_explained(comparison: Comparison, flag: Ints, randomised: bool) -> bool:
+    """Whether a yes/no column that goes with the treatment is clearly its result, as a visit is.
+
+    That takes two of three signs: the test is said to be random; only the treated have one of its
+    values; the arms are even overall, while its groups lack the round shares that strata have.
+    """
+    if not comparison.has_arms:
+        return randomised
+    arm, groups = comparison.treatment[comparison.rows], codes_of(flag[comparison.rows])
+    sizes, shares = np.bincount(groups), means(groups, 1.0 * (arm == 0))
+    if shares.max() == 1:
+        return True  # It may say who was sent the offer, which the fit asks in its own words.
+    even = 1 / (arm.max() + 1)
+    is_even = abs(np.mean(arm == 0) - even) < _ROUND * np.sqrt(even * (1 - even) / len(arm))
+    off_round = abs(shares - shares.round(1)) >= _ROUND * np.sqrt(shares * (1 - shares) / sizes)
+    return bool(sum([randomised, shares.min() == 0, is_even and off_round.any()]) >= 2)
+
+
+def _as_labels(comparison: Comparison, grouping: Grouping, randomised: bool) -> list[Ints]:
     """The ways to group by a column, blanks as a group; none for what may be a later outcome."""
     codes, count = grouping.codes + 1, grouping.count
+    if _is_flag(comparison, grouping):
+        return [] if _is_explained(comparison, codes, randomised) else [codes]
     if count < 2 or (grouping.holds == "number" and not _is_code(comparison, grouping)):
         return []
     if grouping.holds == "date" and count > _SPANS:
@@ -114,14 +120,16 @@ def _as_labels(comparison: Comparison, grouping: Grouping) -> list[Ints]:
 
 
 def _is_code(comparison: Comparison, grouping: Grouping) -> bool:
-    """Unlike counts, codes start above zero, and are evenly filled or differ in no order."""
-    if grouping.values is None or grouping.values[0] < 1:
+    """Unlike counts, codes are evenly filled, or start above zero and differ in no order."""
+    if grouping.values is None:
         return False
     sizes = np.bincount(grouping.codes[comparison.rows] + 1)
     if grouping.count > len(comparison.rows) / 2 or sizes[0] > 0.05 * sizes.sum():
         return False
     if grouping.count <= _SPANS and sizes[1:].max() < 1.5 * sizes[1:].min():
         return True
+    if grouping.values[0] < 1:
+        return False
     residuals = comparison.linear
     return max(residuals.differ(grouping.codes[residuals.rows], grouping.values)) < _CLEAR
 
@@ -160,9 +168,13 @@ def _gaps(groups: Ints, values: Floats) -> Floats:
 
 
 def _restates_outcome(groups: Ints, y: Floats) -> bool:
-    """Whether groups are cut from the outcome, or tell who bought, as the date of an order does."""
+    """Whether groups are cut from the outcome, or one fixes it: with no visit there is no sale."""
     gaps, spacing = _gaps(groups, y), np.diff(np.unique(y))
     if gaps.min() >= 0 and np.median(gaps) <= max(np.median(spacing), 0.2 * y.std()):
         return True
-    lowest = y == y.min()
-    return bool(lowest.sum() >= 10 and means(groups, lowest * 1.0)[groups][lowest].mean() > 0.95)
+    sizes = np.bincount(groups)
+    for end in (y == y.min(), y == y.max()):
+        fixed = (means(groups, 1.0 * end) > 0.995) & (end.mean() ** sizes < _CLEAR)
+        if fixed.any() and (len(sizes) == 2 or sizes[fixed].sum() > end.sum() / 2):
+            return True
+    return False

@@ -63,8 +63,10 @@ def prepare_arms(
     said = Said(features, unit, categories, amounts, afterwards, time, strata)
     roles = Roles(data, {"outcome": outcome, "treatment": treatment}, said)
     selection = roles.selection
+    if threshold is not None:
+        roles.skip_codes("treatment", numbers(roles.column("treatment")), blanks)
     arms = read_arms(selection, roles.column("treatment"), control, threshold)
-    y = roles.outcome(blanks, *arms)
+    y = roles.outcome(blanks, arms[0], *arms)
     units = roles.units()
     stratum, layers = roles.strata()
     item = roles.items()[0]
@@ -112,9 +114,10 @@ def prepare_doses(
         remedy = "Type 0 where there was none, or set blanks=unknown to leave those rows out."
         selection.refuse_many_missing(column, ~np.isfinite(doses), remedy)
     selection.skip_missing(column, ~np.isfinite(doses))
-    y = roles.outcome(blanks, doses)
-    units = roles.units()
     item, items = roles.items()
+    roles.skip_codes("dose", doses, blanks, item)
+    y = roles.outcome(blanks, item, doses)
+    units = roles.units()
     skip_unpriced(selection, roles.headers["dose"], doses, y, item)
     # Items are fitted apart, and units are compared with themselves.
     reads = roles.read_features(but=roles.headers.values())
@@ -151,7 +154,7 @@ def _study(roles: Roles, comparison: Comparison, randomised: bool, graph: Any) -
     comparison = weighed(roles, comparison, groupings, panel, period)
     verdict, in_graph = graph_verdict(roles, comparison, graph)
     settled = in_graph if comparison.has_arms else [*in_graph, *roles.headers.values()]
-    ask_about_omitted(roles, comparison, asked, settled, period)
+    ask_about_omitted(roles, comparison, asked, settled, period, randomised)
     reads = with_all_shares(roles, comparison, randomised)
     columns = [column for feature, values in reads for column in feature.expand(values)]
     study = Study(

@@ -8,7 +8,7 @@ import numpy as np
 from causal_engine.arrays import Ints
 from causal_engine.findings import Finding
 from causal_engine.study.groupings import Grouping, grouping_of
-from causal_engine.study.omitted import omitted_flags, refuse_omitted
+from causal_engine.study.omitted import refuse_omitted
 from causal_engine.study.repeats import ask_for_unit, find_unit, refuse_order_log
 from causal_engine.study.residuals import Comparison, is_nested
 from causal_engine.study.roles import Roles
@@ -57,6 +57,7 @@ def ask_about_omitted(
     groupings: list[Grouping],
     settled: Collection[str],
     period: Ints | None,
+    randomised: bool,
 ) -> None:
     """Stop at a confounder among the columns that are not `settled` by a role or a graph."""
     spare = [g for g in groupings if g.header not in settled and g.header not in roles.features]
@@ -73,9 +74,8 @@ def ask_about_omitted(
             and not (period is not None and _is_stretch_of_time(g.codes[rows], period[rows]))
         ]
     headers = roles.treatment, roles.headers["outcome"]
-    refuse_omitted(comparison, spare, headers, ask_unit=roles.said.unit is None)
-    if not comparison.has_arms:
-        roles.selection.findings += omitted_flags(comparison, spare, headers)
+    ask_unit = roles.said.unit is None
+    refuse_omitted(comparison, spare, headers, ask_unit=ask_unit, randomised=randomised)
 
 
 def graph_verdict(
@@ -108,4 +108,6 @@ def _is_stretch_of_time(groups: Ints, period: Ints) -> bool:
     if not is_nested(period, groups):
         return False
     by_period = groups[np.unique(period, return_index=True)[1]]
+    if np.bincount(by_period + 1).max() > 0.7 * len(by_period):
+        return False  # It marks events among ordinary periods.
     return bool(np.mean(np.diff(by_period) != 0) < 0.3 or len(np.unique(by_period)) > 12)

@@ -22,6 +22,7 @@ _FEWEST_SAMPLED = 20_000
 _MOST_BENT = 40  # columns
 _MOST_JUMPING = 300  # groups; among more, a jump or two is lost anyway
 _SWEEPS = 4
+_NOT_WILD = 20  # values as large as so many others are a rare outcome's events
 _LENIENCE = 0.01  # The score test has less power, so its p-value may be a hundred times larger.
 
 
@@ -215,8 +216,11 @@ def _tamed(values: Floats) -> Floats:
     """Standardised, with wild values drawn in. Rounding error is not scaled up."""
     if len(values) < 2 or values.std() < 1e-7:
         return np.zeros(len(values))
+    many = min(_NOT_WILD, len(values))
     for _ in range(2):
-        values = np.clip((values - values.mean()) / values.std(), -3, 3)
+        values = (values - values.mean()) / values.std()
+        bound = max(np.partition(abs(values), -many)[-many], 3)
+        values = np.clip(values, -bound, bound)
     return np.asarray((values - values.mean()) / values.std())
 
 

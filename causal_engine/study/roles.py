@@ -69,12 +69,18 @@ class Roles:
         return self.selection.cells(self.columns[role])
 
     def outcome(
-        self, blanks: str | None, treatment: Floats | Ints, arms: tuple[Hashable, ...] = ()
+        self,
+        blanks: str | None,
+        groups: Ints,
+        treatment: Floats | Ints,
+        arms: tuple[Hashable, ...] = (),
     ) -> Floats:
-        """The outcome, with its blanks settled."""
+        """The outcome, with its blanks settled. `groups` are the items or the arms."""
         column = self.column("outcome")
         meaning = None if blanks is None else choose("blanks", blanks, BLANKS)
-        y = self.selection.settle_outcome(column, numbers(column), meaning, treatment, arms)
+        y = numbers(column)
+        self.skip_codes("outcome", y, blanks, groups, treatment)
+        y = self.selection.settle_outcome(column, y, meaning, treatment, arms)
         if np.ptp(used := y[self.selection.used]) == 0:
             raise InputError(
                 f"'{column.name}' is {written(used[0])} in every row, so no effect on it can be "
@@ -84,6 +90,21 @@ class Roles:
                 option="outcome",
             )
         return y
+
+    def skip_codes(
+        self,
+        role: str,
+        values: Floats,
+        blanks: str | None,
+        groups: Ints | None = None,
+        treatment: Floats | Ints | None = None,
+    ) -> None:
+        """Leave out the rows where a role's amount is a code for a missing value."""
+        if (header := self.headers[role]) not in self.amounts:
+            meaning = None if blanks is None else choose("blanks", blanks, BLANKS)
+            column = self.columns[role]
+            coded = self.selection.missing_codes(column, values, meaning, groups, treatment)
+            self.selection.skip(coded, f"Left out: '{header}' is a code for a missing value.")
 
     def units(self) -> Ints | None:
         """Each row's customer or store, if a column is named for that."""

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import bdtr
 
 from causal_engine.arrays import Bools, Floats, Ints, Texts
-from causal_engine.findings import Finding, InputError
+from causal_engine.findings import Finding, InputError, written
 from causal_engine.limits import refuse_above_limit
 from causal_engine.study.features import NOT_DATA
 from causal_engine.tables.calendar import with_iso_dates
@@ -15,6 +15,7 @@ from causal_engine.tables.distinct import calculated
 from causal_engine.tables.outlines import as_one_table, filled_down
 from causal_engine.tables.places import name_cells, source_of
 from causal_engine.tables.rows import data_rows
+from causal_engine.tables.sentinels import coded_rows
 from causal_engine.tables.values import errors
 
 BLANKS = ("zero", "unknown")
@@ -105,6 +106,42 @@ class Selection:
                 str(column.name),
                 option="blanks",
             )
+
+    def missing_codes(
+        self,
+        column: pd.Series,
+        values: Floats,
+        blanks: str | None,
+        groups: Ints | None = None,
+        treatment: Floats | Ints | None = None,
+    ) -> Bools:
+        """The rows that hold a code such as -999, which is unknown and never zero.
+
+        Each is judged within its `groups`. An outcome is given with its `treatment`. It asks if the
+        number could be an amount, or if leaving its rows out could move the result.
+        """
+        used, coded = self.used, np.zeros(len(values), dtype=bool)
+        within = np.zeros(used.sum(), dtype=np.intp) if groups is None else groups[used]
+        coded[used], sure = coded_rows(values[used], within, piles=treatment is not None)
+        if not coded.any():
+            return coded
+        header, shown = str(column.name), " or ".join(map(written, np.unique(values[coded])[:3]))
+        seen = f"'{header}' is {shown} in {name_cells(column, coded)}"
+        few = coded.sum() <= FEW_BLANKS * used.sum()
+        harmless = few and (treatment is None or not _lopsided(coded[used], treatment[used]))
+        if blanks != "unknown" and not (sure and harmless):
+            raise InputError(
+                f"{seen}, which looks like a code for a missing value.",
+                "If it means unknown, set blanks=unknown. If it means zero, replace it with 0. If "
+                "it is a true amount, list the column under amounts.",
+                header,
+                code="missing_code",
+                option="blanks",
+            )
+        message = f"{seen}. That is read as a code for a missing value, and left out."
+        remedy = "If it is a true amount, list the column under amounts."
+        self.findings.append(Finding("warning", header, message, remedy, "missing_code", "amounts"))
+        return coded
 
     def settle_outcome(
         self,

@@ -1,6 +1,7 @@
-"""Rows whose price is 0 only because nothing was sold, as an export of takings has them."""
+"""Rows whose price is 0 only because nothing was sold, or because it was not recorded."""
 
 import numpy as np
+import pandas as pd
 
 from causal_engine.arrays import Floats, Ints
 from causal_engine.findings import Finding
@@ -8,21 +9,29 @@ from causal_engine.study.residuals import codes_of, means
 from causal_engine.study.selection import Selection
 
 _CLEAR = 2.0  # standard errors
+_CLOSE = 0.3  # the spread of prices' logarithms: counts of messages or days spread more
+_FREE = 1.4  # times the sales at low prices, which giving it away would surely pass
 
 
 def skip_unpriced(selection: Selection, header: str, doses: Floats, y: Floats, item: Ints) -> None:
-    """Leave out doses of 0 that never bring anything, if elsewhere a lower dose brings more."""
+    """Leave out doses of 0 that bring no more than usual, if elsewhere a lower dose brings more."""
     zero, priced = selection.used & (doses == 0), selection.used & (doses > 0) & (y > 0)
-    if not zero.any() or y[zero].any() or not priced.any():
+    if not zero.any() or not priced.any():
         return
     own = codes_of(item[priced])
     price, sold = (logs - means(own, logs)[own] for logs in np.log([doses[priced], y[priced]]))
     if price @ sold >= -_CLEAR * price.std() * np.linalg.norm(sold):
         return
+    seen = "nothing was sold in any of them"
+    if y[zero].any():
+        cheap = pd.Series(y[priced][price < 0]).groupby(item[priced][price < 0]).mean()
+        if price.std() > _CLOSE or y[zero].sum() > _FREE * cheap.reindex(item[zero]).sum():
+            return
+        seen = "they sold about as usual"
     message = (
-        f"'{header}' is 0 in {zero.sum():,} of the rows, and nothing was sold in any of them. "
+        f"'{header}' is 0 in {zero.sum():,} of the rows, and {seen}. "
         "That is no price, so they are left out."
     )
     remedy = "If it was on sale then, fill in its price."
     selection.findings.append(Finding("note", header, message, remedy, code="unpriced"))
-    selection.skip(zero, f"Left out: '{header}' is 0, and nothing was sold.")
+    selection.skip(zero, f"Left out: '{header}' is 0, which is no price.")

@@ -192,9 +192,9 @@ def test_whole_numbers_are_also_a_category_where_the_data_shows_it():
     assert table.role[["row", "region", "t"]].tolist() == ["not used", "not used", "treatment"]
     told = arms_of(data, features, categories="age", amounts="shop, row").columns()
     assert told.read_as[features].tolist() == ["category", "amount", "amount"]
-    x, notes = arms_of(data, "shop").features.encode(pd.DataFrame({"SHOP": ["103", 102.0, 999]}))
+    x, notes = arms_of(data, "shop").features.encode(pd.DataFrame({"SHOP": ["103", 102.0, 950]}))
     assert ["is new" in note for note in notes] == [False, False, True]
-    assert np.array_equal(x[:, :2], [[103, 2], [102, 1], [999, np.nan]], equal_nan=True)
+    assert np.array_equal(x[:, :2], [[103, 2], [102, 1], [950, np.nan]], equal_nan=True)
 
 
 MEANINGFUL = ["Store", "Week", "Date", "Customer ID", "Row", "Total", "SKU", "Month", "Email", "#"]
@@ -275,17 +275,14 @@ def priced(count=120):
     return pd.DataFrame({"k": np.where(shown, "Yes", "No"), "dose": dose, "y": y})
 
 
-@pytest.mark.parametrize(
-    ("options", "warned"),
-    [
-        ({"features": ()}, True),
-        ({"features": "k"}, False),
-        ({"features": (), "afterwards": "k"}, False),
-    ],
-)
-def test_a_display_that_comes_with_price_cuts_is_warned_of_until_it_has_a_role(options, warned):
-    study = prepare_doses(priced(), outcome="y", dose="dose", **options)
-    assert ("omitted" in [finding.code for finding in study.findings]) == warned
+def test_a_display_that_comes_with_price_cuts_is_asked_about_until_it_has_a_role():
+    names = {"outcome": "y", "dose": "dose"}
+    with pytest.raises(ce.InputError, match="'k' predicts both"):
+        prepare_doses(priced(), **names, features=())
+    for options in ({"features": "k"}, {"features": (), "afterwards": "k"}):
+        assert "omitted" not in [
+            f.code for f in prepare_doses(priced(), **names, **options).findings
+        ]
 
 
 def test_a_price_of_zero_with_no_sales_is_left_out_but_a_paused_spend_is_kept():
@@ -404,3 +401,48 @@ def test_a_launch_across_new_year_is_read_in_order():
     opened = data.assign(a=2015 + data.k % 4, when=np.arange(480) // 12 + 1)
     launch = ce.fit_launch(opened, outcome="y", treatment="t", unit="k", time="when")
     assert launch.effects().effect.iloc[0] == pytest.approx(plain.effect.iloc[0], rel=0.05)
+
+
+def members(marks, shares=(0.3, 0.7), count=3000):
+    data, random = trial(count), np.random.default_rng(1)
+    member = random.random(count) < 0.5
+    t = random.random(count) < np.where(member, shares[1], shares[0])
+    y = data.y + 2.0 * (t - data.t) + 4 * member
+    return data.assign(k=np.array(marks)[member * 1], t=t, y=y)
+
+
+@pytest.mark.parametrize("randomised", [False, True])
+@pytest.mark.parametrize("marks", [(0, 1), ("No", "Yes"), (False, True), (None, "x"), (np.nan, 1)])
+def test_a_flag_that_decided_the_offer_is_asked_about(marks, randomised):
+    assert question(members(marks), randomised=randomised) == ("omitted", "k")
+
+
+def test_the_effect_is_right_once_that_flag_is_a_feature():
+    model = ce.fit_uplift(members((0, 1)), outcome="y", treatment="t", features=["age", "k"])
+    assert model.effects().effect.iloc[0] == pytest.approx(2, abs=0.15)
+
+
+@pytest.mark.parametrize("marks", [(0, 1), ("Basic", "Gold")])
+def test_a_confounder_of_a_rare_outcome_is_asked_about(marks):
+    data = members(marks, count=20_000)
+    chance = 0.005 + 0.03 * (data.k == marks[1])
+    data["y"] = np.random.default_rng(2).random(len(data)) < chance
+    assert question(data) == ("omitted", "k")
+
+
+@pytest.mark.parametrize(("usual", "randomised"), [(0.2, True), (0.0, True), (0.0, False)])
+def test_a_flag_that_the_offer_clearly_caused_is_not_asked_about(usual, randomised):
+    data = trial(6000)
+    came = np.random.default_rng(1).random(len(data)) < usual + 0.15 * data.t
+    assert arms_of(data.assign(k=came, y=data.y + 3 * came), randomised=randomised).findings == ()
+
+
+@pytest.mark.parametrize("share", [0.01, 0.5, 0.7])
+def test_any_random_share_that_did_worse_is_asked_about_unless_it_is_called_an_offer(share):
+    data = trial()
+    held = np.random.default_rng(1).random(len(data)) < share
+    data = data.assign(y=data.y - 2 * data.t + 2 * ~held, KG=held * 1, Got_coupon=held * 1)
+    names = {"outcome": "y", "features": "age"}
+    with pytest.raises(ce.InputError, match="held out"):
+        prepare_arms(data, treatment="KG", **names)
+    assert prepare_arms(data, treatment="Got_coupon", **names).arms == (0, 1)
