@@ -92,19 +92,22 @@ def _is_flag(comparison: Comparison, grouping: Grouping) -> bool:
 def _is_explained(comparison: Comparison, flag: Ints, randomised: bool) -> bool:
     """Whether a yes/no column that goes with the treatment is clearly its result, as a visit is.
 
-    That takes two of three signs: the test is said to be random; only the treated have one of its
-    values; the arms are even overall, while its groups lack the round shares that strata have.
+    A plain test has a round share of controls overall, and strata have round shares each.
     """
     if not comparison.has_arms:
         return randomised
     arm, groups = comparison.treatment[comparison.rows], codes_of(flag[comparison.rows])
-    sizes, shares = np.bincount(groups), means(groups, 1.0 * (arm == 0))
+    shares, overall = means(groups, 1.0 * (arm == 0)), np.mean(arm == 0, keepdims=True)
     if shares.max() == 1:
         return True  # It may say who was sent the offer, which the fit asks in its own words.
-    even = 1 / (arm.max() + 1)
-    is_even = abs(np.mean(arm == 0) - even) < _ROUND * np.sqrt(even * (1 - even) / len(arm))
-    off_round = abs(shares - shares.round(1)) >= _ROUND * np.sqrt(shares * (1 - shares) / sizes)
-    return bool(sum([randomised, shares.min() == 0, is_even and off_round.any()]) >= 2)
+    even = _is_near(overall, 1 / (arm.max() + 1), len(arm))
+    if shares.min() == 0:  # Only the treated have it, as with opening a message.
+        return randomised or even or _is_near(overall, overall.round(1), len(arm))
+    return randomised and even and not _is_near(shares, shares.round(1), np.bincount(groups))
+
+
+def _is_near(shares: Floats, meant: Floats | float, sizes: Ints | int) -> bool:
+    return bool(np.all(abs(shares - meant) < _ROUND * np.sqrt(shares * (1 - shares) / sizes)))
 
 
 def _as_labels(comparison: Comparison, grouping: Grouping, randomised: bool) -> list[Ints]:
