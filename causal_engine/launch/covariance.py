@@ -18,7 +18,7 @@ from causal_engine.launch.synthetic import Prediction
 from causal_engine.series.baseline import harmonics
 
 # Positions among the kernels. Seasons follow, then the three made from donors.
-NOISE, FADING, LINGERING, WALK, TREND, BEND = range(6)
+NOISE, FADING, LINGERING, SLOW, WALK, TREND, BEND = range(7)
 FACTORS, RIDGE, SWING = range(-3, 0)
 
 _RIDGE = 0.3  # of the donors' own covariance, for likenesses too weak to show as factors
@@ -147,7 +147,8 @@ def _kernels(periods: Ints, cycles: list[float]) -> Floats:
     span = int(periods[-1] - periods[0]) + 1
     lag, time = abs(periods[:, None] - periods), (periods - periods[0] + 0.5) / span
     early, late = np.minimum.outer(time, time), np.maximum.outer(time, time)
-    kernels = [lag == 0, 0.45**lag, 0.8**lag, early, early * late, early**2 * (3 * late - early)]
+    kernels = [lag == 0, 0.45**lag, 0.8**lag, np.exp(-lag / max(span / 4, 8))]
+    kernels += [early, early * late, early**2 * (3 * late - early)]
     for cycle in cycles:
         waves = harmonics(span, cycle, 26)[periods - periods[0]]
         waves = waves / (1 + np.arange(waves.shape[1]) // 2)
