@@ -11,8 +11,17 @@ ROLES = {"outcome": "Sales", "treatment": "Live", "unit": "Store", "time": "Peri
 
 
 def ours(case: Case):
-    first = ce.fit_launch(case.table(), **ROLES).effects().iloc[0]
+    """The effect and its interval. No case has a run-in, which is the answer if that is asked."""
+    first = ce.fit_launch(case.table(), run_in=0, **ROLES).effects().iloc[0]
     return first.effect, first.low, first.high
+
+
+def asks(case: Case) -> bool:
+    try:
+        ce.fit_launch(case.table(), **ROLES)
+    except ce.InputError:
+        return True
+    return False
 
 
 def scored(answers, cases):
@@ -37,6 +46,7 @@ def accuracy(kinds, runs, ask_peer) -> pd.DataFrame:
         rows[kind] = {
             "Error, %": error,
             "Covers": covers,
+            "Asks": np.mean([asks(case) for case in cases]),
             "False alarms": np.mean(nothing[:, 1] * nothing[:, 2] > 0),
             **{f"Over {name}": error / peer[0] for name, peer in theirs.items()},
             **{f"{n} covers": peer[1] for n, peer in theirs.items() if n != peers.IN_LOGS},

@@ -16,7 +16,7 @@ from causal_engine.launch.trials import STRAY, Trial, excess
 
 _POOR_FIT = 2.0  # times what the units' own noise explains
 _LEFT_OUT_AT_ONCE = 3  # donors, the heaviest; the others wait until they are asked for
-_MOST_REFITS = 300
+_MOST_REFITS = 40
 
 
 class Verdict(NamedTuple):

@@ -107,7 +107,9 @@ class Comparison:
         self.root: Floats = np.asarray(np.linalg.cholesky(covariance), dtype=float)
         self.groups = [self._group(wave) for wave in block.waves]
         dilution = max(float(g.shares @ g.member_noise) / g.noise for g in self.groups)
-        self.prior: Prior = draw_prior(self.pool, self.likeness, max(dilution, 1.0), self.lead.start)
+        self.prior: Prior = draw_prior(
+            self.pool, self.likeness, max(dilution, 1.0), self.lead.start
+        )
         if len(self.groups) > 1 and self.pool.series > 1:
             waves = ((group.history, group.noise) for group in self.groups)
             lean = shared_lean(self.pool, self.likeness, self.root, waves)

@@ -9,10 +9,11 @@ import pandas as pd
 from causal_engine.findings import InputError
 from causal_engine.launch.checking import Checks
 from causal_engine.launch.counterfactual import METHODS, find_counterfactual
-from causal_engine.launch.reading import Request, read_rollout
+from causal_engine.launch.reading import Request, read_rollout, whole
 from causal_engine.launch.remarks import remarks
 from causal_engine.launch.result import Launch
 from causal_engine.launch.rollout import Rollout
+from causal_engine.launch.run_in import ask_about_step
 from causal_engine.launch.scales import SCALES
 from causal_engine.launch.starts import Units
 from causal_engine.launch.synthetic import CLASSIC
@@ -35,6 +36,7 @@ def fit_launch(
     changed: Units = None,
     start: Hashable = None,
     end: Hashable = None,
+    run_in: int | None = None,
     control: Hashable = None,
     exclude: Units = None,
     method: str = "auto",
@@ -52,7 +54,8 @@ def fit_launch(
     has a column, or only `unit` where each period has one. `treatment` is a yes or no by row, or
     each unit's starting date; or list the `changed` units, with a `start` and perhaps an `end`.
     `exclude` lists units to leave out, such as neighbours that may have lost trade. `features`
-    vary by period, and the launch must not move them.
+    vary by period, and the launch must not move them. `run_in` is how many periods before its
+    start the launch already touched, as by building works; it is asked for if they show a step.
 
     `method` is "auto", which blends "factor", "synthetic_did", "synthetic_control" and "did";
     one of those; or "forecast", which uses no other unit. `scale` is "add" or "multiply". Left
@@ -69,7 +72,7 @@ def fit_launch(
     method, scale = choose("method", method, METHODS), choose("scale", scale, SCALES)
     request = Request(
         outcome, treatment, unit, time, features, changed, start, end, control, exclude, blanks,
-        categories, amounts, afterwards,
+        categories, amounts, afterwards, 0 if run_in is None else whole("run_in", run_in, least=0),
     )  # fmt: skip
     rollout = read_rollout(data, request, launched=True)[0]
     method = _feasible(rollout, method)
@@ -87,6 +90,8 @@ def fit_launch(
                 "Add their rows, or set method=forecast to use the changed units' own past.",
                 option="method",
             )
+        if run_in is None:
+            ask_about_step(rollout, found)
         checks = Checks(rollout, found, cells)
         findings = (*rollout.findings, *remarks(rollout, found, cells), *checks.findings())
     return Launch(rollout, findings, found, checks)

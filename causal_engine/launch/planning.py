@@ -12,9 +12,10 @@ from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.findings import Finding, InputError
 from causal_engine.launch import grids
 from causal_engine.launch.blocks import SHORTEST_HISTORY
+from causal_engine.launch.comparing import Outcomes
 from causal_engine.launch.counterfactual import find_counterfactual, prepare_outcomes
 from causal_engine.launch.covariance import learn_pool
-from causal_engine.launch.reading import Request, read_rollout
+from causal_engine.launch.reading import Request, read_rollout, whole
 from causal_engine.launch.rollout import Rollout
 from causal_engine.launch.scales import Scale
 from causal_engine.launch.starts import Units
@@ -25,6 +26,7 @@ from causal_engine.study.columns import Names
 POWER = 0.8
 _SETS = 400  # of units, tried at random
 _REHEARSALS = 3
+_MEMORY = 160  # periods in a rehearsal, whose work grows with their cube; more hardly help
 _NEAR_BEST = 1.15  # in variance
 
 
@@ -64,7 +66,7 @@ def plan_launch(
     `lift` to be detected, such as 0.05, the plan takes the shortest of those that can. `among`
     lists the units that may be tested. Those that `treatment` or `changed` marks are left out.
     """
-    count, periods = _whole("count", count), _whole("periods", periods)
+    count, periods = whole("count", count), whole("periods", periods)
     request = Request(
         outcome, treatment, unit, time, features, control=control, exclude=exclude, blanks=blanks
     )
@@ -93,9 +95,13 @@ def plan_launch(
         )
     lengths = {max(round(periods * times), 1) for times in (0.5, 1, 1.5, 2, 3)}
     with repeatable_algebra():
-        chosen = _choose(rollout, np.flatnonzero(steady), allowed[steady], count, periods)
+        outcomes = prepare_outcomes(rollout, "auto", alone=False)[0]
+        chosen = _choose(outcomes, np.flatnonzero(steady), allowed[steady], count, periods)
+        scale = "add" if outcomes.index is None else "multiply"
         each = patience / len(lengths) / _REHEARSALS
-        rows = {n: _detectable(rollout, chosen, n, each) for n in sorted(lengths) if n <= longest}
+        rows = {
+            n: _detectable(rollout, chosen, n, scale, each) for n in sorted(lengths) if n <= longest
+        }
     names = tuple(rollout.names[unit] for unit in chosen)
     table = pd.DataFrame.from_dict(rows, "index", columns=["lift", "effect"]).rename_axis("periods")
     findings = list(rollout.findings)
@@ -115,15 +121,8 @@ def plan_launch(
     return LaunchPlan(names, periods, rows[periods][0], table, tuple(findings), rollout)
 
 
-def _whole(option: str, value: object) -> int:
-    if (count := number(option, value)) < 1 or count != int(count):
-        raise InputError(f"The option {option} must be a whole number from 1.", option=option)
-    return int(count)
-
-
-def _choose(rollout: Rollout, units: Ints, allowed: Bools, count: int, periods: int) -> Ints:
+def _choose(outcomes: Outcomes, units: Ints, allowed: Bools, count: int, periods: int) -> Ints:
     """The set that is quiet, and whose mean follows the common path with no trend of its own."""
-    outcomes = prepare_outcomes(rollout, "auto", alone=False)[0]
     when = np.flatnonzero((~np.isnan(outcomes.levels[units])).any(axis=0))
     levels = outcomes.levels[np.ix_(units, when)]
     scale = Scale.of(levels, None if outcomes.index is None else outcomes.index[when])
@@ -164,23 +163,24 @@ def _choose(rollout: Rollout, units: Ints, allowed: Bools, count: int, periods: 
 
 
 def _detectable(
-    rollout: Rollout, chosen: Ints, periods: int, patience: float
+    rollout: Rollout, chosen: Ints, periods: int, scale: str, patience: float
 ) -> tuple[float, float]:
     """The lift and effect that clear the interval with the promised power, from rehearsals."""
     length, rows = len(rollout.axis), []
     step = max(periods // 2, 1)
     ends = range(length, max(periods + SHORTEST_HISTORY, 3 * length // 4) - 1, -step)
     for end in ends[:_REHEARSALS]:
-        live = np.zeros((len(rollout.names), end), dtype=bool)
+        seen = slice(max(end - max(_MEMORY, 5 * periods), 0), end)
+        live = np.zeros((len(rollout.names), end - seen.start), dtype=bool)
         live[chosen, -periods:] = True
         rehearsal = replace(
             rollout,
-            outcome=rollout.outcome[:, :end],
+            outcome=rollout.outcome[:, seen],
             live=live,
-            features=rollout.features[:, :, :end],
-            axis=replace(rollout.axis, starts=rollout.axis.starts[:end]),
+            features=rollout.features[:, :, seen],
+            axis=replace(rollout.axis, starts=rollout.axis.starts[seen]),
         )
-        found = find_counterfactual(rehearsal, "factor", "auto", patience, placebos=False)
+        found = find_counterfactual(rehearsal, "factor", scale, patience, placebos=False)
         if (cells := live & ~np.isnan(found.actual - found.without)).any():
             total = found.total(cells)
             needed = total.margin + stdtrit(total.freedom, POWER) * total.se

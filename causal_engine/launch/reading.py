@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from causal_engine.arrays import Floats
+from causal_engine.arrays import Bools, Floats
 from causal_engine.findings import Finding, InputError
 from causal_engine.launch import grids
 from causal_engine.launch.rollout import Rollout
@@ -14,7 +14,7 @@ from causal_engine.launch.screening import screened
 from causal_engine.launch.starts import Layout, Units, read_live
 from causal_engine.launch.wide import is_wide, stack
 from causal_engine.limits import refuse_above_limit
-from causal_engine.options import choose
+from causal_engine.options import choose, number
 from causal_engine.study.arms import present
 from causal_engine.study.columns import (
     NOT_USED,
@@ -28,7 +28,7 @@ from causal_engine.study.panel import Panel
 from causal_engine.study.selection import BLANKS, FEW_BLANKS, Selection
 from causal_engine.study.time_columns import read_named_time
 from causal_engine.tables.headers import find_column
-from causal_engine.tables.values import kind, labels, numbers
+from causal_engine.tables.values import errors, kind, labels, numbers
 
 _MOST_CELLS = 10_000_000
 _READ_AS = {"outcome": "amount", "unit": "category", "time": "period"}
@@ -53,6 +53,14 @@ class Request:
     categories: Names = None
     amounts: Names = None
     afterwards: Names = None
+    run_in: int = 0
+
+
+def whole(option: str, value: object, least: int = 1) -> int:
+    """An option that counts units or periods."""
+    if (count := number(option, value)) < least or count != int(count):
+        raise InputError(f"The option {option} must be a whole number from {least}.", option=option)
+    return int(count)
 
 
 def read_rollout(table: pd.DataFrame, request: Request, launched: bool) -> tuple[Rollout, Layout]:
@@ -72,7 +80,6 @@ def read_rollout(table: pd.DataFrame, request: Request, launched: bool) -> tuple
             replace(request, outcome=outcome, unit=unit, time=time),
             Selection(data),
         )
-        blanks = blanks or "unknown"
     columns = _columns(data, request)
     layout = _layout(selection, columns)
     axis, header = layout.panel.axis, str(columns["outcome"].name)
@@ -82,7 +89,8 @@ def read_rollout(table: pd.DataFrame, request: Request, launched: bool) -> tuple
             layout, columns.get("treatment"), request.changed, request.start, request.end,
             request.control,
         )  # fmt: skip
-    values = _outcome(layout, selection.cells(columns["outcome"]), blanks)
+    as_written = header in named_columns(table, request.amounts, "amounts")
+    values = _outcome(layout, selection.cells(columns["outcome"]), blanks, as_written)
     features, sources, described = _features(layout, data, request, columns)
     readings += [
         Reading(str(column.name), role, _READ_AS.get(role, "")) for role, column in columns.items()
@@ -90,7 +98,7 @@ def read_rollout(table: pd.DataFrame, request: Request, launched: bool) -> tuple
     values[partly | layout.find(request.exclude, "exclude")[:, None]] = np.nan
     rollout = Rollout(
         values, live, features, layout.names, axis, header, layout.unit_header, sources,
-        column_table(table, readings + described), (),
+        column_table(table, readings + described), (), request.run_in,
     )  # fmt: skip
     return screened(rollout, selection.findings, launched), layout
 
@@ -135,15 +143,23 @@ def _layout(selection: Selection, columns: dict[str, pd.Series]) -> Layout:
     return Layout(selection, rows, panel, names, header)
 
 
-def _outcome(layout: Layout, column: pd.Series, blanks: str | None) -> Floats:
-    values = layout.selection.settle_outcome(column, numbers(column), blanks)[layout.rows]
-    grid = layout.panel.grid(np.where(np.isfinite(values), values, np.nan))
+def _outcome(layout: Layout, column: pd.Series, blanks: str | None, as_written: bool) -> Floats:
+    selection, panel, values = layout.selection, layout.panel, numbers(column)
+    # Blanks before a unit's first figure and after its last are no gaps: it was not trading.
+    open_, units = _between(~np.isnan(panel.grid(values[layout.rows]))), np.zeros(len(values), int)
+    idle = np.zeros(len(values), dtype=bool)
+    idle[layout.rows] = (~open_ & open_.any(axis=1, keepdims=True))[panel.series, panel.period]
+    idle &= (blanks != "zero") & ~errors(column)
+    units[layout.rows] = panel.series
+    if not as_written:
+        idle |= selection.missing_codes(column, values, blanks, units)
+    values = selection.settle_outcome(column, np.where(idle, 0.0, values), blanks)
+    grid = panel.grid(np.where(np.isfinite(values) & ~idle, values, np.nan)[layout.rows])
     if not np.nanmax(grid) > np.nanmin(grid):
         message = f"'{column.name}' never varies, so no effect on it can be measured."
         raise InputError(message, "Choose another outcome.", str(column.name))
-    rows = ~np.isnan(layout.panel.grid(np.ones(len(values))))
-    trading = np.maximum.accumulate(rows, 1) & np.maximum.accumulate(rows[:, ::-1], 1)[:, ::-1]
-    absent = trading & ~rows & rows.any(axis=0)
+    rows = ~np.isnan(panel.grid(np.ones(len(layout.rows))))
+    absent = _between(rows) & ~rows & rows.any(axis=0)
     if blanks == "zero":
         return np.where(absent, 0.0, grid)
     # A pivot of an order log has no row where nothing was sold.
@@ -156,6 +172,11 @@ def _outcome(layout: Layout, column: pd.Series, blanks: str | None) -> Floats:
             option="blanks",
         )
     return grid
+
+
+def _between(marks: Bools) -> Bools:
+    """Each unit's periods from its first mark to its last."""
+    return np.asarray((marks.cumsum(axis=1) > 0) & (marks[:, ::-1].cumsum(axis=1) > 0)[:, ::-1])
 
 
 def _features(

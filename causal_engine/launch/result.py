@@ -16,6 +16,7 @@ from causal_engine.launch.rollout import Rollout
 from causal_engine.options import choose
 
 BREAKDOWNS = ("unit", "since", "wave")
+AROUND = ("run-in", "after withdrawal")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +37,16 @@ class Launch:
         """The whole launch in the first row; then by "unit", periods "since" it, or "wave".
 
         `effect` is for one changed unit and period, `lift` is its share of the outcome without
-        the launch, and `total` its sum. If the change was withdrawn, a last row says what stayed.
+        the launch, and `total` its sum. Last rows give any run-in, and what outlasted a withdrawal.
         """
         rollout, cells = self.rollout, self._checks.cells
         rows = {"launch": self._summary(cells)}
         names = (str(rollout.names[unit]) for unit in np.flatnonzero(cells.any(axis=1)))
         rows["launch"]["units"] = ", ".join(names) if rollout.unit_header else ""
         pieces = [] if by is None else list(self._pieces(choose("by", by, BREAKDOWNS)))
-        if (after := self._known & ~rollout.untouched & ~rollout.live).any():
-            pieces.append(("after withdrawal", after))
+        around, begun = self._known & ~rollout.untouched & ~rollout.live, rollout.live.cumsum(1) > 0
+        for label, some in zip(AROUND, (around & ~begun, around & begun), strict=True):
+            pieces += [(label, some)] if some.any() else []
         summaries = [rows["launch"], *(self._summary(some) | {"units": ""} for _, some in pieces)]
         index = pd.Index(
             ["launch", *(label for label, _ in pieces)], name=by or "scope", dtype=object
@@ -138,9 +140,8 @@ class Launch:
     def _pieces(self, by: str) -> Iterator[tuple[Hashable, Bools]]:
         rollout, cells = self.rollout, self._checks.cells
         unit, period = np.indices(cells.shape)
-        keys = {"unit": unit, "wave": rollout.first[unit], "since": period - rollout.first[unit]}[
-            by
-        ]
+        start = rollout.live.argmax(axis=1)[unit]
+        keys = {"unit": unit, "wave": start, "since": period - start}[by]
         for key in np.unique(keys[cells]).tolist():
             if by == "unit":
                 yield rollout.names[key], cells & (keys == key)

@@ -27,11 +27,13 @@ class Rollout:
     feature_headers: tuple[str, ...]  # one for each grid
     columns: pd.DataFrame
     findings: tuple[Finding, ...]
+    run_in: int = 0  # periods before its start that a launch already touches
 
     @cached_property
     def first(self) -> Ints:
-        """Each unit's first live period; the number of periods if it has none."""
-        return np.where(self.live.any(axis=1), self.live.argmax(axis=1), len(self.axis))
+        """Each unit's first touched period; the number of periods if it has none."""
+        touched = np.maximum(self.live.argmax(axis=1) - self.run_in, 0)
+        return np.where(self.live.any(axis=1), touched, len(self.axis))
 
     @cached_property
     def untouched(self) -> Bools:

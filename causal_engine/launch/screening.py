@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import bdtrc
 
 from causal_engine.arrays import Bools
 from causal_engine.findings import Finding, InputError, listing
@@ -13,6 +14,7 @@ from causal_engine.launch.scales import closures
 
 MOST_PERIODS = 800  # the work grows with their cube, so earlier ones are dropped
 MOST_SINCE_LAUNCH = 730
+_BY_CHANCE = 0.05
 
 
 def screened(rollout: Rollout, found: list[Finding], launched: bool) -> Rollout:
@@ -66,7 +68,11 @@ def _without_closures(rollout: Rollout, findings: list[Finding]) -> Rollout:
     if shut is None or not shut.any():
         return rollout
     header = rollout.outcome_header
-    for cells, is_live in ((shut & ~rollout.live, False), (shut & rollout.live, True)):
+    # A unit that shut about as often before, as on Sundays, was not shut by the change.
+    usual = np.nan_to_num(grids.mean(np.where(rollout.untouched, shut, np.nan), 1))
+    new = shut & rollout.live
+    new &= (bdtrc(new.sum(axis=1) - 1, rollout.live.sum(axis=1), usual) < _BY_CHANCE)[:, None]
+    for cells, is_live in ((shut & ~new, False), (new, True)):
         if cells.any():
             unit, period = np.argwhere(cells)[0]
             message = (

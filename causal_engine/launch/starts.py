@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -37,11 +38,14 @@ class Layout:
     def find(self, wanted: Units, option: str) -> Bools:
         """Which units a list, or text with commas or semicolons, names."""
         places = {label_key(name): place for place, name in enumerate(self.names)}
-        if isinstance(wanted, str) and label_key(wanted) not in places:
-            wanted = wanted.split(";" if ";" in wanted else ",")
-        listed = (
-            wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
-        )
+        several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+        listed = list(cast(Iterable[Hashable], wanted)) if several else [wanted]
+        if (
+            len(listed) == 1
+            and isinstance(text := listed[0], str)
+            and label_key(text) not in places
+        ):
+            listed = [*text.split(";" if ";" in text else ",")]
         found = np.zeros(len(self.names), dtype=bool)
         for name in listed:
             if (key := label_key(name)) in places:

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import chdtrc
 
 from causal_engine.arrays import Floats
-from causal_engine.findings import Finding, listing, written
+from causal_engine.findings import Finding, InputError, listing, written
 from causal_engine.mix.effects import Effects
 from causal_engine.mix.model.prior import SPREAD
 from causal_engine.mix.model.sampler import Posterior
@@ -21,7 +21,7 @@ _ALWAYS_ON = 0.25  # the lowest adstock over the mean, above which zero spend wa
 _FOLLOWS = 4.5  # the t statistic of spend on demand, whose sd by chance is about 1.2
 _CONFLICT = 3.0  # standard errors between a lift test and the fit
 _BY_CHANCE = 1e-3  # that an unnamed column of no use seems to explain the outcome
-_SHIFT = 1.5  # standard errors by which it must move a return to be worth a warning
+_SHIFT = 1.5  # standard errors by which it must move a return to be asked about
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +150,7 @@ def outliers(history: History, posterior: Posterior) -> list[Finding]:
 
 
 def omitted(history: History, effects: Sequence[Effects], posterior: Posterior) -> list[Finding]:
-    """The unnamed columns that explain what the mix leaves, and would move a channel's return."""
+    """The unnamed columns that explain what the mix leaves. Asks if one would move a return."""
     likelihood, found = posterior.likelihood, []
     signals = np.array([each.signal for each in effects])
     media = likelihood.whiten(signals).T
@@ -165,18 +165,13 @@ def omitted(history: History, effects: Sequence[Effects], posterior: Posterior) 
         if chdtrc(len(sizes), sizes @ information @ sizes) < _BY_CHANCE:
             shifts = abs(taken @ sizes) / np.sqrt(np.diag(spread))
             name = effects[int(shifts.argmax())].channel.name
-            biased = shifts.max() > _SHIFT
-            effect = f"the return of '{name}' may be wrong" if biased else "ranges may be too wide"
-            found.append(
-                Finding(
-                    "warning" if biased else "note",
-                    header,
-                    f"'{header}' moves with '{history.header}' but is not a feature, so {effect}.",
-                    "Make it a feature or, if the spend changes it, list it under afterwards.",
-                    "omitted",
-                    "features",
-                )
-            )
+            seen = f"'{header}' moves with '{history.header}' but is not a feature, so"
+            remedy = "Make it a feature or, if the spend changes it, list it under afterwards."
+            if shifts.max() > _SHIFT:
+                message = f"{seen} the return of '{name}' may be wrong."
+                raise InputError(message, remedy, header, code="omitted", option="features")
+            message = f"{seen} ranges may be too wide."
+            found.append(Finding("note", header, message, remedy, "omitted", "features"))
     return found
 
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
+from scipy.signal import lfilter
 
 import causal_engine as ce
 from causal_engine.launch.synthetic import simplex_weights
@@ -71,7 +72,7 @@ def test_each_check_passes_on_a_clean_launch_and_can_fail():
     assert fit(DATA).checks().passed.tolist() == [True] * 4
     early = sales()
     early[:4, 23:] *= 1.1
-    assert not fit(table(early)[0]).checks().passed["placebo dates"]
+    assert not fit(table(early)[0], run_in=0).checks().passed["placebo dates"]
     upset = sales()
     upset[4:, 28:] *= np.random.default_rng(0).choice([0.8, 1.25], (20, 1))
     assert "placebo_units" in codes(fit(table(upset)[0], method="did", scale="multiply"))
@@ -191,3 +192,29 @@ def test_the_plan_avoids_noisy_and_changed_stores_and_takes_the_shortest_test():
     assert plan.periods == 4
     assert "too_small" in codes(ce.plan_launch(data, **roles, count=3, lift=0.001))
     assert ce.plan_launch(data, **roles, count=1, among="S20").units == ("S20",)
+
+
+@pytest.mark.parametrize("step", [0.8, 1.15])
+def test_a_step_just_before_the_launch_is_asked_about_and_then_kept_apart(step):
+    untouched, starts = sales(), (24, 24, 28, 28)
+    for store, start in enumerate(starts):
+        untouched[store, start - 3 : start] *= step
+    data, _ = table(untouched, starts)
+    with pytest.raises(ce.InputError, match=r"3 weeks before the change.*run_in=3"):
+        fit(data)
+    found = fit(data, run_in=3).effects("since")
+    assert found.loc[["launch", "run-in"], "lift"].tolist() == pytest.approx(
+        [0.1, step - 1], abs=0.02
+    )
+    assert found.index[1] == 1
+
+
+def test_stores_picked_after_a_bad_spell_are_expected_to_recover():
+    lifts = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        luck = lfilter([1], [1, -0.6], rng.normal(0, 0.04, (60, 44)))
+        luck = luck[np.argsort(luck[:, 27:36].mean(axis=1) - luck[:, :27].mean(axis=1))]
+        data, _ = table(sales(seed, 60, 44, noise=0) * np.exp(luck), (36,) * 10, lift=0)
+        lifts.append(overall(data, run_in=0).lift)
+    assert abs(np.mean(lifts)) < 0.01

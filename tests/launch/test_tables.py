@@ -126,3 +126,29 @@ def test_a_formula_refuses_work_that_would_freeze_excel():
     data = table(sales(stores=300, weeks=700), np.arange(100, 690, 2))[0]
     with pytest.raises(ce.InputError, match=r"295 starting dates.*too long"):
         fit(data, patience=formula_body._PATIENCE)
+
+
+def test_a_list_typed_with_commas_into_one_cell_names_each_store(clean):
+    found = overall(DATA, **NAMED | {"changed": [", ".join(CHANGED)]})
+    assert found[FIGURES].tolist() == pytest.approx(clean)
+
+
+def test_stores_that_open_late_or_shut_regularly_raise_no_warning():
+    data = DATA.copy()
+    number = (data.Week - week(0)).dt.days // 7
+    data.loc[(data.Store > "S17") & (number < 12), "Sales"] = np.nan
+    data.loc[(data.Store == "S00") & (number % 6 == 5), "Sales"] = 0
+    launch = fit(data)
+    assert not [finding for finding in launch.findings if finding.severity == "warning"]
+    assert launch.effects().effect.iloc[0] == pytest.approx(TRUTH, rel=0.2)
+
+
+def test_a_code_for_a_missing_figure_is_no_figure():
+    coded, blank = (DATA.assign(Sales=DATA.Sales.mask(DATA.index == 32, x)) for x in (-999, None))
+    assert overall(coded).effect == pytest.approx(overall(blank).effect)
+
+
+def test_many_blanks_inside_a_wide_table_are_asked_about():
+    wide = BY_STORE.mask(np.random.default_rng(0).random(BY_STORE.shape) < 0.2).reset_index()
+    with pytest.raises(ce.InputError, match="blanks=zero"):
+        ce.fit_launch(wide, time="Week", changed=CHANGED, start="2025-07-21")

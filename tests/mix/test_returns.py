@@ -138,15 +138,16 @@ def test_holidays_that_no_column_marks_are_named_and_not_credited_to_a_channel()
     assert f"{data.at[peak, 'Week']:%Y-%m-%d}" in named
 
 
-def test_an_unnamed_column_that_moves_spend_and_sales_is_named():
+def test_an_unnamed_column_that_moves_spend_and_sales_is_asked_about():
     data, _ = market(2)
     rng = np.random.default_rng(0)
     promoted = rng.random(104) < np.where(data["TV"] > 0, 0.6, 0.1)
     data = data.assign(Promotion=np.where(promoted, "Yes", None), Rain=rng.random(104))
     data["Sales"] += 700 * promoted
-    found = [f for f in fit(data, ["TV", "Search"]).findings if f.code == "omitted"]
-    assert [(f.severity, f.column) for f in found] == [("warning", "Promotion")]
-    assert "'TV'" in found[0].message
+    with pytest.raises(ce.InputError, match=r"'Promotion' moves with .* 'TV' may be wrong"):
+        fit(data, ["TV", "Search"])
+    named = fit(data, ["TV", "Search"], features=["Price", "Promotion"])
+    assert "omitted" not in {finding.code for finding in named.findings}
 
 
 def test_spend_that_follows_demand_is_named():

@@ -53,12 +53,13 @@ def test_gaps_a_constant_channel_and_a_commission_are_named_and_spoil_nothing(we
     rate = np.random.default_rng(0).normal(0.05, 0.001, len(DATA))
     data = DATA.assign(Sponsor=250, Affiliate=rate * DATA["Sales"]).drop(index=[30, 31])
     data.loc[50, "Sales"], data.loc[60, "Search"] = np.nan, np.nan
+    data.loc[70, "Sales"] = -999
     mix = fit(data, ["TV", "Search", "Sponsor", "Affiliate"])
     table = mix.returns()
     assert table["verdict"].tolist() == ["effect", "effect", "constant", "commission"]
     assert table["roi"].isna().tolist() == [False, False, True, True]
     assert table.at["TV", "roi"] == pytest.approx(weekly[2].returns().at["TV", "roi"], rel=0.07)
-    assert "'2023-07-31', '2023-08-07', '2023-12-18' and 1 more" in " ".join(map(str, mix.findings))
+    assert "'2023-07-31', '2023-08-07', '2023-12-18' and 2 more" in " ".join(map(str, mix.findings))
     assert table.at["Search", "spend"] == data["Search"].sum()
     assert mix.contributions()["actual"].isna().sum() == 4
 

@@ -57,7 +57,11 @@ def read_history(
     refuse_two_roles(roles | {"the time or unit": [layout.axis.header, layout.unit_header]})
 
     meaning = None if blanks is None else choose("blanks", blanks, BLANKS)
-    y = _outcome(layout, selection.cells(column))
+    cells, units = selection.cells(column), np.zeros(len(data), dtype=np.intp)
+    values, units[layout.rows] = numbers(cells), layout.unit
+    if header not in told["amount"]:
+        values = np.where(selection.missing_codes(cells, values, meaning, units), np.nan, values)
+    y = _outcome(layout, values, header)
     shut = shut_days(layout.axis, y)
     found, unsure, readings = read_channels(selection, layout, named, meaning, shut)
     y = np.where(unsure, np.nan, y)
@@ -121,8 +125,7 @@ def _require_own_outcomes(layout: Layout, y: Floats, header: str) -> None:
         )
 
 
-def _outcome(layout: Layout, column: pd.Series) -> Floats:
-    values, header = numbers(column), str(column.name)
+def _outcome(layout: Layout, values: Floats, header: str) -> Floats:
     grids = layout.grids(np.where(np.isfinite(values), values, np.nan))
     y = np.fmax.reduce(grids)
     if (differs := y - np.fmin.reduce(grids) > 1e-6 * abs(y)).any():

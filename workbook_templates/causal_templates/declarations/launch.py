@@ -24,6 +24,12 @@ _TABLE = (
 FIT_OPTIONS = (
     *_TABLE,
     Argument(
+        "run_in",
+        "count",
+        "How many periods before its start the launch already touched, as by building works or "
+        "stocking up; 0 for none. Asked for when they show a step.",
+    ),
+    Argument(
         "method",
         "choice",
         "auto (the default) blends the next four by how well they predict. did is store and period "

@@ -3,6 +3,7 @@
 import pandas as pd
 
 import causal_engine as ce
+from causal_engine.launch.result import AROUND
 from causal_templates.inputs import Inputs
 from causal_templates.launch.wording import Words
 from causal_templates.sheets.blocks import Column, name_width
@@ -22,7 +23,9 @@ _MOST_LEFT_OUT = 10
 
 
 def write_effects(book: Book, launch: ce.Launch, words: Words) -> None:
-    units, since = (launch.effects(by).iloc[1:] for by in ("unit", "since"))
+    units, since = (
+        launch.effects(by).iloc[1:].drop(list(AROUND), errors="ignore") for by in ("unit", "since")
+    )
     subtitle = (
         f"One {words.unit} or {words.period} is less sure than the whole launch: where their "
         "ranges overlap, they may not really differ."

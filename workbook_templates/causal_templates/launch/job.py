@@ -54,6 +54,11 @@ _NEXT = (
 )
 _SELDOM = (
     asked(_ASK["end"], "Last period of the change", "Only if it was withdrawn."),
+    asked(
+        _ASK["run_in"],
+        "Run-in",
+        "Periods of building works or stocking up before each start. Needed only when Run asks.",
+    ),
     asked(_ASK["exclude"], "Stores to leave out", "Such as neighbours that may have lost trade."),
     asked(_ASK["control"], "Value for 'not changed'", "Needed only when Run asks."),
     asked(_ASK["method"], "Method", "auto blends them by how well they predict.", default="auto"),

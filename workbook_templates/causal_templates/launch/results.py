@@ -37,8 +37,10 @@ class LaunchResults:
         if self.launch is None:
             remark = "Change those, and nothing else, on one date. Then name them in Setup and Run."
             return Decision(planned[0], [remark])
-        whole = self.launch.effects().iloc[0]
+        effects = self.launch.effects()
+        whole = effects.iloc[0]
         sentences = [self.words.size(whole), *self.words.money(self.payback, self.inputs.money)]
+        sentences += [self.words.around(row) for row in effects.iloc[1:].itertuples()]
         sentences += [
             f.message for f in self.findings if f.code in ("pulling_away", "forecast_only")
         ]

@@ -81,6 +81,15 @@ class Words:
             f"{total} {side} than expected without the launch{unsure}."
         )
 
+    def around(self, row: Any) -> str:
+        """The run-in, or the time after a withdrawal."""
+        when = "In the run-in" if row.Index == "run-in" else "After it was withdrawn"
+        ranged = self.amount.ranged(row.total, row.total_low, row.total_high)
+        return (
+            f"{when}, {self.outcome} differed from what was expected by "
+            f"{self.amount.change(row.total)} in all{ranged}. The figures above leave that out."
+        )
+
     def money(self, payback: pd.DataFrame | None, money: Unit) -> Iterator[str]:
         if payback is None:
             yield "To see whether it paid, enter your margin and costs in Setup, or on Payback."
