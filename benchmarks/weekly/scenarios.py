@@ -66,6 +66,35 @@ def power_tail(random: Generator) -> Floats:
     return weights / weights.sum()
 
 
+def trickle(random: Generator) -> Floats:
+    later = random.uniform(0.2, 0.45)
+    return np.append(1 - later, np.full(length := random.integers(5, 11), later / length))
+
+
+def three_speeds(random: Generator) -> Floats:
+    decays = np.array([0.1, 0.5, 0.85])[:, None]
+    return np.asarray(random.dirichlet([6, 3, 2]) @ ((1 - decays) * decays**_LAG))
+
+
+def lognormal_tail(random: Generator) -> Floats:
+    weights = np.exp(-(np.log((_LAG + 0.5) / 0.9) ** 2) / random.uniform(2, 3.5)) / (_LAG + 0.5)
+    return weights / weights.sum()
+
+
+def christmas(dates: pd.DatetimeIndex) -> Floats:
+    return 1.0 * ((dates.month == 12) & (dates.day < 25))
+
+
+def summer_sale_and_black_friday(dates: pd.DatetimeIndex) -> Floats:
+    week = dates.isocalendar().week.to_numpy()
+    return 0.6 * np.isin(week, (27, 28, 29)) + 1.2 * (week == 47)
+
+
+def back_to_school(dates: pd.DatetimeIndex) -> Floats:
+    days_left = 250 - dates.day_of_year.to_numpy()
+    return np.where(days_left >= 0, np.clip(1 - days_left / 40, 0, 1), 0)
+
+
 def late_dip(random: Generator) -> Floats:
     dip = np.array([0.2, 0.35, 0.3, 0.15])
     return np.append(1, -random.uniform(0.3, 0.6) * dip)
@@ -113,6 +142,7 @@ class Scenario:
     rho: float = 0.0
     wander: float = 0.0
     peaks: float = 0.0  # of a few weeks each year
+    holiday: Callable[[pd.DatetimeIndex], Floats] | None = None  # lifts both sales and doses
     multiplies: bool = False
     counts: float = 0.0  # the usual outcome, if it is a Poisson count
     periods: int = 156
@@ -138,6 +168,8 @@ class Scenario:
         base = 1 + 0.1 * season + random.normal(0, 0.04) * (years - years.mean())
         base += self.wander * np.cumsum(random.normal(size=count))
         base += 0.08 * (dates.day_of_week > 4) * (self.every == "D")
+        holiday = self.holiday(dates) if self.holiday else np.zeros(count)
+        base += 0.5 * holiday
         kernel, shock = self.lags(random), ar(random, count, self.rho)
         top, half = random.uniform(0.4, 0.8), random.uniform(0.7, 2)
         scale, level = 10 ** random.uniform(2, 3.5), self.counts or 10 ** random.uniform(2.7, 3.5)
@@ -151,6 +183,7 @@ class Scenario:
             size = np.exp(random.normal(0, 0.4)) if self.stores > 1 else 1.0
             dose = np.where(random.random(count) < 0.7, chain, self.doses(random, season))
             dose = dose if self.stores > 1 else chain
+            dose = dose + 1.2 * holiday
             felt = lfilter(kernel, [1], dose if self.adstock else curve(dose))
             effect = curve(felt) if self.adstock else felt
             luck = shock if self.stores == 1 else shock + 1.5 * ar(random, count, self.rho)
@@ -194,6 +227,8 @@ TUNING = {
     "geometric, sticky, wandering": Scenario(CARRY_OVER, geometric, sticky, rho=0.5, wander=0.01),
     "geometric, a tenth missing": Scenario(CARRY_OVER, geometric, flights, missing=0.1),
     "geometric, daily": Scenario(CARRY_OVER, slow_days, flights, periods=540, every="D", items=2),
+    "a tail that falls as a power": Scenario(CARRY_OVER, power_tail, flights, rho=0.2),
+    "no lags, Christmas": Scenario(NEITHER, holiday=christmas),
     "borrowed": Scenario(BORROWED, borrowed, deals),
     "borrowed, multiplying": Scenario(BORROWED, borrowed, deals, multiplies=True, rho=0.3),
     "borrowed, 8 stores": Scenario(BORROWED, borrowed, deals, stores=8, multiplies=True, items=2),
@@ -203,7 +238,15 @@ HELD_BACK = {
     "no lags, monthly": Scenario(NEITHER, periods=60, every="MS"),
     "no lags, daily counts": Scenario(NEITHER, counts=40, periods=400, every="D", multiplies=True),
     "Weibull adstock": Scenario(CARRY_OVER, weibull, flights, adstock=True, peaks=1.5),
-    "a tail that falls as a power": Scenario(CARRY_OVER, power_tail, flights, rho=0.2),
+    "a level trickle": Scenario(CARRY_OVER, trickle, flights, rho=0.1),
+    "three speeds, two years": Scenario(CARRY_OVER, three_speeds, flights, periods=104, items=3),
+    "a log-normal tail, one item": Scenario(CARRY_OVER, lognormal_tail, flights, items=1),
+    "no lags, two sales a year": Scenario(
+        NEITHER, doses=deals, holiday=summer_sale_and_black_friday
+    ),
+    "adstock, back to school": Scenario(
+        CARRY_OVER, geometric, flights, adstock=True, holiday=back_to_school, periods=208
+    ),
     "S-curves on adstock": Scenario(CARRY_OVER, geometric, flights, adstock=True, hill=2),
     "Weibull, 5 stores, gaps": Scenario(CARRY_OVER, weibull, stores=5, missing=0.05, items=2),
     "a late dip": Scenario(BORROWED, late_dip, deals, rho=0.2),

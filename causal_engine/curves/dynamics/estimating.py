@@ -15,6 +15,7 @@ from causal_engine.curves.dynamics.errors import (
     first_guess,
     fit_errors,
 )
+from causal_engine.curves.dynamics.holidays import holidays
 from causal_engine.curves.dynamics.kernels import kernel_prior
 from causal_engine.curves.dynamics.lag_models import (
     DEGREES,
@@ -23,7 +24,7 @@ from causal_engine.curves.dynamics.lag_models import (
     Regression,
     step,
 )
-from causal_engine.curves.dynamics.lagged_features import with_lagged_features
+from causal_engine.curves.dynamics.lagged_features import with_controls, with_lagged_features
 from causal_engine.curves.dynamics.sample import Sample, sample_of
 from causal_engine.curves.dynamics.serial import Series
 from causal_engine.curves.dynamics.specification import Form, dip_before, likeliest_forms, respecify
@@ -69,6 +70,10 @@ def estimate(
     The rows come back with any lags of the features that were found to matter.
     """
     sample, baseline = sample_of(rows, series, lags, seed), baseline_of(series.panel)
+    if len(peaks := holidays(sample, baseline)):
+        peaks = peaks[:, series.panel.period - baseline.first]
+        rows = with_controls(rows, peaks.T, series.panel.axis.header)
+        sample = sample_of(rows, series, lags, seed)
     forms = likeliest_forms(sample, baseline, rows.y, series.panel, link)
     fit, regression = _fit(sample, forms[0], baseline)
     best = fit.models.best

@@ -16,7 +16,7 @@ from causal_engine.series.carry_over import delayed, geometric
 
 DIRECTIONS = 4
 # The belief in each family, beside 1 for no carry-over at all.
-_GEOMETRIC, _LOOSE, _DELAYED, _BORROWED, _FREE = 0.2, 0.06, 0.08, 0.15, 0.02
+_GEOMETRIC, _LOOSE, _TWO_SPEEDS, _DELAYED, _BORROWED, _FREE = 0.2, 0.04, 0.06, 0.08, 0.15, 0.02
 _LATEST_PEAK = 5
 _ADSTOCK = 0.6  # of the belief in a positive kernel
 _LATTICE = (np.arange(5) + 0.5) / 5
@@ -46,6 +46,7 @@ def kernel_prior(lags: int) -> KernelPrior:
     for patches, belief in (
         (list(_geometric(lags)), _GEOMETRIC),
         (list(_loose(lags)), _LOOSE),
+        (list(_two_speeds(lags)), _TWO_SPEEDS),
         (list(_delayed(lags)), _DELAYED),
     ):
         for adstock, share in ((True, _ADSTOCK), (False, 1 - _ADSTOCK)):
@@ -88,6 +89,15 @@ def _loose(lags: int) -> Iterator[Floats]:
         kernels = np.tile(geometric(mean_lag / (1 + mean_lag), lags), (5, 1))
         kernels[:, 0] *= np.repeat([0.1, 0.5, 1.5, 2.5, 5.0], len(mean_lag))
         yield kernels / kernels.sum(axis=1, keepdims=True)
+
+
+def _two_speeds(lags: int) -> Iterator[Floats]:
+    """Most of the effect fades quickly, and the rest trickles in over many periods."""
+    mean_lags = lags * np.array([0.12, 0.2, 0.33])
+    slow = geometric(mean_lags / (1 + mean_lags), lags)[:, None]
+    share = np.array([0.15, 0.3, 0.5])[:, None, None, None]
+    for decays in (0.35 * _LATTICE, 0.3 + 0.35 * _LATTICE):
+        yield ((1 - share) * geometric(decays, lags) + share * slow).reshape(-1, lags)
 
 
 def _delayed(lags: int) -> Iterator[Floats]:

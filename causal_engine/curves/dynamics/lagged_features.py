@@ -30,7 +30,7 @@ def with_lagged_features(
     clear = (slopes**2 > _CLEAR * variances).reshape(len(tried), -1).any(axis=1)
     for j in np.compress(clear, tried)[: len(rows) // 30]:
         lagged = _lags(rows.x[:, [j]], DoseHistory(series.panel, rows.dose))[0]
-        rows = _with_controls(rows, lagged.T, rows.sources[j])
+        rows = with_controls(rows, lagged.T, rows.sources[j])
     return rows
 
 
@@ -45,7 +45,7 @@ def _lags(x: Floats, history: DoseHistory) -> list[Floats]:
     return terms
 
 
-def _with_controls(rows: ItemRows, controls: Floats, name: str) -> ItemRows:
+def with_controls(rows: ItemRows, controls: Floats, name: str) -> ItemRows:
     """The rows with more features: a column each, which findings call by `name`."""
     plain = np.zeros(controls.shape[1], dtype=bool)
     return replace(

@@ -7,7 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from causal_engine.arrays import Floats, Ints
+from causal_engine.series.serial import Links
 from causal_engine.study.panel import Panel
+
+_LONGEST_GAP = 6  # periods between two rows, across which they say something of the doses
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +26,10 @@ IMMEDIATE = Kernel(np.ones(1))
 
 @dataclass(frozen=True, eq=False)
 class DoseHistory:
-    """An item's doses by series and period. A period with no row had its series' average."""
+    """An item's doses by series and period.
+
+    A period with no row had its series' average, moved towards its neighbours as AR(1) implies.
+    """
 
     panel: Panel
     dose: Floats
@@ -41,22 +47,30 @@ class DoseHistory:
 
     def past(self, rows: Ints, lags: int) -> Floats:
         """The doses, shaped (lags, rows)."""
-        earlier = self.earlier(rows, lags)
-        return np.where(earlier >= 0, self.dose[earlier], self._usual[self.panel.series[rows]])
+        values, columns = self.past_terms(np.atleast_2d, rows, lags)
+        return np.asarray(values[0, columns])
 
     def past_terms(
         self, terms: Callable[[Floats], Floats], rows: Ints, lags: int
     ) -> tuple[Floats, Ints]:
         """Terms of the dose, a row each, and the column of them for each lag and each of `rows`."""
         series, earlier = self.panel.series, self.earlier(rows, lags)
-        wanted = np.zeros(len(self._usual), dtype=bool)
-        wanted[series[rows]] = True
-        kept = wanted[series]
+        kept = np.bincount(series[rows], minlength=series.max() + 1)[series] > 0
         values, codes = terms(self.dose[kept]), series[kept]
         counts = np.maximum(np.bincount(codes), 1)
         means = np.array([np.bincount(codes, term) for term in values]) / counts
-        column = np.where(earlier >= 0, np.cumsum(kept)[earlier] - 1, len(codes) + series[rows])
-        return np.hstack([values, means]), column
+        place = np.cumsum(kept) - 1
+        column = np.where(earlier >= 0, place[earlier], len(codes) + series[rows])
+        cells, sides, weights = self._gaps
+        if not (own := kept[sides[0]]).any():
+            return np.hstack([values, means]), column
+        usual, cells = means[:, series[sides[0, own]]], cells[own]
+        pull = (values[:, place[sides[:, own]]] - usual[:, None]) * weights[:, own]
+        lag = np.arange(lags)[:, None]
+        gap = np.minimum(np.searchsorted(cells, self.panel.cells[rows] - lag), len(cells) - 1)
+        inside = (cells[gap] == self.panel.cells[rows] - lag) & (self.panel.period[rows] >= lag)
+        column = np.where(inside, len(codes) + len(counts) + gap, column)
+        return np.hstack([values, means, usual + pull.sum(axis=1)]), column
 
     def felt(self, terms: Callable[[Floats], Floats], rows: Ints, kernel: Kernel) -> Floats:
         """Terms of the dose as each of `rows` feels them, its earlier doses included."""
@@ -80,6 +94,16 @@ class DoseHistory:
         return self.panel.cells[self.panel.order]
 
     @cached_property
-    def _usual(self) -> Floats:
-        series = self.panel.series
-        return np.bincount(series, self.dose) / np.bincount(series)
+    def _gaps(self) -> tuple[Ints, Ints, Floats]:
+        """The cells of short gaps, and for each the rows on its two sides with their weights."""
+        order, series = self.panel.order, self.panel.series
+        steps = np.diff(self._cells) * (np.diff(series[order]) == 0)
+        short = np.flatnonzero((steps > 1) & (steps <= _LONGEST_GAP))
+        which, since = np.nonzero(np.arange(1, _LONGEST_GAP) < steps[short, None])
+        first, since, rho = short[which], since + 1, 0.0
+        if len(first):
+            usual = np.bincount(series, self.dose) / np.bincount(series)
+            rho = np.clip(Links.of(self.panel).autocorrelation(self.dose - usual[series]), 0, 0.95)
+        near = rho ** np.array([since, steps[first] - since])
+        weights = near * (1 - near[::-1] ** 2) / (1 - near.prod(axis=0) ** 2)
+        return self._cells[first] + since, order[np.array([first, first + 1])], weights

@@ -1,0 +1,75 @@
+"""Short stretches of the year, such as the weeks before Christmas, and a scan over all of them."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from causal_engine.arrays import Floats, Ints
+from causal_engine.study.periods import WEEK, YEAR
+from causal_engine.study.time_axis import TimeAxis
+
+_LONGEST = 0.17  # of a year; anything longer is a season
+_ABOUT_EASTER = 21  # days
+
+
+@dataclass(frozen=True, eq=False)
+class Stretches:
+    """Each stretch is a slice of `order`, which lists periods by their place in the year."""
+
+    order: Ints
+    starts: Ints
+    ends: Ints
+
+    def best(self, series: Floats) -> tuple[Floats, float]:
+        """Where some standardised series stand out most together, as 0 and 1, and the chi-square.
+
+        That is Kulldorff's (1997) scan statistic. The series have a row each.
+        """
+        sums, count = np.zeros((len(series), len(self.order) + 1)), series.shape[1]
+        np.cumsum(series[:, self.order], axis=1, out=sums[:, 1:])
+        gaps, sizes = sums.take(self.ends, 1) - sums.take(self.starts, 1), self.ends - self.starts
+        scores = np.einsum("ij,ij->j", gaps, gaps) / (sizes * (1 - sizes / count))
+        top, term = scores.argmax(), np.zeros(count)
+        term[self.order[self.starts[top] : self.ends[top]]] = 1
+        return term, float(scores[top])
+
+
+@lru_cache(maxsize=8)
+def stretches_of(axis: TimeAxis, first: int, count: int) -> Stretches:
+    """Every stretch that `count` periods from the `first` have in two years or more."""
+    orders, starts, ends, offset = [np.empty(0, np.intp)], [], [], 0
+    for years in _clocks(axis, np.arange(first, first + count)):
+        order = np.argsort(years % 1)[: np.count_nonzero(~np.isnan(years))]
+        # Two turns of the year, so that a stretch may run from Christmas into January.
+        place = np.append(years[order] % 1, years[order] % 1 + 1)
+        year = np.append(years[order] // 1, years[order] // 1 - 1)
+        changes = np.cumsum(np.diff(year, prepend=0) != 0)
+        edges = np.flatnonzero(np.diff(place, prepend=-9, append=9) > 1e-6)
+        start, last = edges[edges < len(order), None], edges[1:] - 1
+        fits = (place[last] - place[start] < _LONGEST) & (changes[last] > changes[start])
+        fits &= last - start >= max(len(np.unique(year)) - 3, 1)
+        rows, columns = np.nonzero(fits)
+        starts.append(offset + start[rows, 0])
+        ends.append(offset + last[columns] + 1)
+        orders += [order, order]
+        offset += 2 * len(order)
+    return Stretches(*(np.concatenate([orders[0], *part]) for part in (orders, starts, ends)))
+
+
+def _clocks(axis: TimeAxis, period: Ints) -> list[Floats]:
+    """The periods in years, in each way that a holiday recurs: by date, by weekday or by Easter."""
+    if not axis.dated or axis.length > 2 * WEEK:
+        cycles = [YEAR / axis.length] if axis.length else [YEAR / WEEK, 12]
+        return [(period + 0.5) / round(cycle, 2) for cycle in cycles if 12 <= cycle < len(period)]
+    days = axis.starts[period].astype("datetime64[D]")
+    month, year = days.astype("datetime64[M]"), days.astype("datetime64[Y]").astype(np.intp)
+    by_date = (month.astype(float) + ((days - month).astype(float) + 0.5) / 31) / 12
+    easters = [
+        pd.Timestamp(1970 + y, 1, 1) + pd.offsets.Easter() for y in range(year[0], year[-1] + 1)
+    ]
+    after = (days - np.array(easters, "datetime64[D]")[year - year[0]]).astype(float)
+    near = abs(after + axis.length / 2) <= _ABOUT_EASTER
+    by_weekday = [(period + 0.5) / (52 * WEEK)] * (axis.length == 1)
+    return [by_date, np.where(near, year + 0.5 + after / YEAR, np.nan), *by_weekday]
