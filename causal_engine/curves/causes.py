@@ -9,6 +9,7 @@ from causal_engine.curves.guards import FEWEST_ROWS, Subject
 from causal_engine.findings import Finding, InputError, written
 from causal_engine.study import DoseStudy
 from causal_engine.study.panel import Panel, series_of
+from causal_engine.study.residuals import means
 from causal_engine.tables.places import brief
 from causal_engine.tables.values import kind, numbers
 
@@ -114,7 +115,7 @@ def judge_commission(
         return ()
     name, outcome = brief(subject.dose), brief(subject.outcome)
     remedy = f"Leave it out, and count its rate as a cost of each unit of '{outcome}'."
-    rate, lead = _rate(dose[rows], y[rows], panel is not None), _commission_lead(dose, y)
+    rate, lead = _rate(dose[rows], y[rows], panel is not None), _commission_lead(dose, y, panel)
     if panel is not None and not rate:
         rate = _rate(dose[rows[1:]], y[rows[:-1]], True)
     if rate or lead > _CLEAR_LEAD:
@@ -154,7 +155,7 @@ def _rate(dose: Floats, y: Floats, by_period: bool) -> float:
     return rate if rate > 0 and fee.mean() > 0 and fee.std() < wobble * dose.std() else 0.0
 
 
-def _commission_lead(dose: Floats, y: Floats) -> float:
+def _commission_lead(dose: Floats, y: Floats, panel: Panel | None) -> float:
     """Where the two are nearly in proportion, the chi-square by which the dose seems to follow.
 
     A commission's rate is unrelated to the outcome. Where the dose is the cause, it is the return
@@ -163,6 +164,8 @@ def _commission_lead(dose: Floats, y: Floats) -> float:
     if dose.min() <= 0 or y.min() <= 0 or len(y) < 3 * FEWEST_ROWS:
         return 0.0
     logs = np.log([dose / y, y, dose])
+    if panel is not None:  # Large stores spend more and sell more, which is no commission.
+        logs -= [means(panel.series, values)[panel.series] for values in logs]
     if logs[0].var() > _IN_PROPORTION * logs[1].var() or not logs.std(axis=1).all():
         return 0.0
     with_outcome, with_dose = len(y) * np.corrcoef(logs)[0, 1:] ** 2

@@ -64,13 +64,14 @@ class Window:
 def window_of(study: DoseStudy, settings: Settings) -> Window | None:
     """The window that was asked for, or a year, in which every season has its turn.
 
-    None where time is not modelled: without periods, or for an outcome of yes and no.
+    None where time is not modelled: without periods, under the logit link, or for a yes or no
+    that each customer gave only once or twice.
     """
-    if study.panel is None or study.yes_no or settings.link == LOGIT.name:
+    if study.panel is None or settings.link == LOGIT.name or _is_cross_section(study, study.panel):
         for option in ("window", "carry_over"):
             if isinstance(asked := getattr(settings, option), int) and asked:
                 raise InputError(
-                    f"The option {option} needs rows with periods, and amounts as the outcome.",
+                    f"The option {option} needs rows with periods in series, and no logit link.",
                     f"Name the column of periods as time, or leave {option} out.",
                     option="time",
                 )
@@ -80,6 +81,11 @@ def window_of(study: DoseStudy, settings: Settings) -> Window | None:
     if size == AUTO and not axis.length and count < len(axis) and not _in_order(study, study.panel):
         count = len(axis)
     return Window(axis, 0 if size == ALL else max(len(axis) - count, 0), size == ALL)
+
+
+def _is_cross_section(study: DoseStudy, panel: Panel) -> bool:
+    short = len(panel) < 4 * (panel.series.max() + 1)
+    return study.yes_no and bool(short or panel.repeats > len(panel) / 10)
 
 
 def _in_order(study: DoseStudy, panel: Panel) -> bool:

@@ -129,7 +129,10 @@ def _read(column: pd.Series, told: str) -> Read:
     if holds == "date":
         values = days(column)
         return Feature(header, "date", clock=clock_parts(values), why=why), values
-    return Feature(header, "number", why=why), finite(numbers(column))
+    values = finite(numbers(column))
+    if not told and not any(np.any(abs(v * (v - 1)) > 0) for v in (values[:100], values)):
+        why = "It holds yes and no, read as 1 and 0."
+    return Feature(header, "number", why=why), values
 
 
 def _without_codes(selection: Selection, feature: Feature, values: Floats) -> Read:

@@ -27,7 +27,7 @@ _FORMS = tuple(
     )
     for form in (
         r"{year}(?!\d$)[-/_ ]*{mark}{number}[週周주]?",
-        r"{mark}{number}[-/_, ]+{year}",
+        r"{mark}{number}[-/_,. ]+{year}",
         r"{short}[-/_ ]*{letter}{number}",
         r"{letter}{number}[-/_,. ]+{short}",
     )

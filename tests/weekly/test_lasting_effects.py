@@ -6,7 +6,7 @@ import pytest
 
 import causal_engine as ce
 from causal_excel import call
-from tests.weekly.weeks import DECAY, codes, effect, fit, lift, spending, stacked
+from tests.weekly.weeks import DECAY, codes, effect, fit, lift, mondays, spending, stacked
 
 TRUE = lift(2_000)
 
@@ -157,3 +157,25 @@ def test_a_dip_before_the_dose_is_named_and_widens_the_band():
 def test_stores_that_no_column_tells_apart_get_a_warning():
     curves = fit(pd.concat([spending(), spending(seed=1)]))
     assert [(f.severity, f.code) for f in curves.findings] == [("warning", "no_lags")]
+
+
+def test_a_faint_long_tail_is_counted():
+    lags = np.append(0.65, 0.35 * 0.2 * 0.8 ** np.arange(30))
+    found = pd.DataFrame([effect(fit(spending(lags, seed=seed, noise=15))) for seed in range(8)])
+    assert found.effect.mean() == pytest.approx(lift(2_000), rel=0.08)
+    assert np.sum((found.low < lift(2_000)) & (lift(2_000) < found.high)) >= 7
+
+
+@pytest.mark.parametrize(("customers", "weeks"), [(400, 52), (2_500, 8)])
+def test_a_yes_or_no_outcome_has_borrowed_sales_too(customers, weeks):
+    random = np.random.default_rng(0)
+    deal = random.choice([0, 0, 10, 20], (customers, weeks + 1))
+    chance = (
+        0.3 + random.normal(0, 0.05, (customers, 1)) + 0.015 * deal[:, 1:] - 0.01 * deal[:, :-1]
+    )
+    columns = {"Week": np.tile(mondays(weeks), customers), "Dose": deal[:, 1:].ravel()}
+    data = pd.DataFrame(columns).assign(
+        Card=lambda d: d.index // weeks, Sales=(random.random(chance.shape) < chance).ravel()
+    )
+    found = effect(fit(data, unit="Card"), 20)
+    assert found.low < 0.1 < found.high < 0.2  # The same week alone shows 0.3.

@@ -202,3 +202,38 @@ def test_items_err_together_where_they_share_shocks_and_doses(same_dose, correla
     data = stacked(a=first, b=second).pipe(lambda t: t.assign(Sales=t.Sales + np.tile(shock, 2)))
     draws = fit(data).draws(np.full((2, 1), 3_000.0))[..., 0]
     assert np.corrcoef(draws)[0, 1] == pytest.approx(correlation, abs=0.25)
+
+
+def before_easter(dates):
+    days = (dates.map(lambda day: day + pd.offsets.Easter()) - dates).days
+    return days < 14
+
+
+@pytest.mark.parametrize(
+    "holiday",
+    [
+        lambda dates: (dates.month == 12) & (dates.day < 25),
+        lambda dates: dates.isocalendar().week.isin([6, 47, 48]),
+        lambda dates: np.exp(-0.5 * ((dates.day_of_year - 340) / 10) ** 2),
+        before_easter,
+    ],
+    ids=["Christmas", "two sales", "building up", "Easter"],
+)
+@pytest.mark.parametrize("deals", [True, False])
+def test_a_dose_that_comes_with_an_unnamed_holiday_gets_no_credit_for_it(holiday, deals):
+    random, peak = np.random.default_rng(0), np.asarray(holiday(mondays(156)), dtype=float)
+    dose = random.uniform(200, 2_200, 156)
+    dose = dose * (random.random(156) < 0.3 + 0.7 * peak) if deals else dose + 1_500 * peak
+    sales = usual(random, 156) + lift(dose) + 500 * peak
+    curves = fit(pd.DataFrame({"Week": mondays(156), "Dose": dose, "Sales": sales}), reference=500)
+    found, truth = effect(curves), lift(2_000) - lift(500)
+    assert found.low < truth < found.high
+    assert found.effect == pytest.approx(truth, rel=0.15)
+
+
+def test_a_deal_that_only_ever_ran_at_christmas_is_refused():
+    dates = mondays(156)
+    peak = (dates.month == 12) & (dates.day < 25)
+    sales = usual(np.random.default_rng(0), 156) + 500 * peak
+    with pytest.raises(ce.InputError, match=r"'Dose' is fixed by .*'Week'"):
+        fit(pd.DataFrame({"Week": dates, "Dose": 20 * peak, "Sales": sales}))

@@ -33,6 +33,7 @@ from causal_engine.study.panel import Panel
 from causal_engine.study.periods import WEEK, YEAR
 
 _FEWEST_PERIODS, _MOST_LAGS = 16, 42
+_MANY_SERIES = 15  # among which a few periods show lags too
 _SHORT_LIST = 8  # components that are refined, beside no carry-over
 _HOPELESS = 9.0  # in log weight behind the best
 
@@ -57,8 +58,10 @@ def lag_count(panel: Panel, carry_over: int | str) -> int:
     span, half_year = len(panel.axis), YEAR / 2 // (panel.axis.length or WEEK)
     if isinstance(carry_over, int):
         return min(carry_over + 1, max(span // 2, 1))
-    if span < _FEWEST_PERIODS or panel.repeats > len(panel) / 10:
+    if panel.repeats > len(panel) / 10:
         return 1
+    if span < _FEWEST_PERIODS:
+        return max(min(span // 2, 4), 1) if panel.series.max() >= _MANY_SERIES else 1
     return int(max(min(span // 6, half_year, _MOST_LAGS), 4))
 
 

@@ -38,6 +38,8 @@ def likeliest_forms(
 ) -> list[Form]:
     """The forms that the item's outcome `y` allows, the likeliest first (Box and Cox, 1964)."""
     even = np.ones(len(y))
+    if link is not LOG and y.max() == 1 and not np.any(y % 1):
+        return [Form(IDENTITY, even)]  # a linear probability model
     forms = [] if link is LOG else [Form(IDENTITY, even)]
     if link is LOG or (link is None and y.min() >= 0 and y.std() > 0.1 * y.mean()):
         forms.append(Form(LOG, even))
