@@ -40,7 +40,9 @@ def _rise(curve: ItemCurve) -> float:
 
 def _within_curve(curve: ItemCurve, rows: Ints) -> Ints:
     """Those of the task's rows whose dose was not left out as a typing error."""
-    return np.compress(curve.task.rows.dose[rows] <= curve.rows.dose.max(), rows)
+    series = series_in(curve.rows)
+    assert series is not None
+    return np.compress(series.history.dose[rows] <= curve.rows.dose.max(), rows)
 
 
 def _today(curve: ItemCurve) -> Ints:

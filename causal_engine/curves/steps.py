@@ -37,6 +37,7 @@ from causal_engine.curves.shaping.candidates import families
 from causal_engine.curves.shaping.choice import AUTO, Shaped, shape_curve
 from causal_engine.curves.shaping.s_learner import s_curve
 from causal_engine.curves.stock_outs import with_demand, without_empty_shelves
+from causal_engine.curves.stores import in_proportion
 from causal_engine.curves.tasks import Task
 from causal_engine.curves.today import Window
 from causal_engine.findings import Finding, written
@@ -137,6 +138,8 @@ class Steps:
             findings += judge_calendar(
                 left_by_calendar(rows.dose, series.panel), series.panel, subject
             )
+        rows, restated = in_proportion(rows, task.recent, subject)
+        findings += restated
         rows, inherited, censored, ceilings = with_demand(rows, task.stock, task.recent, subject)
         return Vetted(replace(task, ceilings=ceilings), rows, findings + censored, inherited)
 

@@ -168,7 +168,8 @@ def _ceilings(stock: Floats, busy: Floats) -> Floats:
     busy = np.maximum(busy / busy.mean(), 1e-9)
     order = np.argsort(stock / busy)
     shares = (np.arange(_CEILINGS) + 0.5) / _CEILINGS
-    return (stock / busy)[order][np.searchsorted(np.cumsum(busy[order]) / len(busy), shares)]
+    rows = order[np.searchsorted(np.cumsum(busy[order]) / len(busy), shares)]
+    return np.asarray(stock[rows] / busy[rows])
 
 
 def _censored_fit(

@@ -58,7 +58,9 @@ def carried_columns(
 
 def stock_columns(stock: Floats | None, count: int) -> dict[str, Floats]:
     """For `count` points an item. A blank is a stock that never runs out."""
-    shown = [] if stock is None else np.where(np.isinf(stock), np.nan, stock).T
+    if stock is None:
+        return {}
+    shown = np.where(np.isinf(stock), np.nan, stock).T
     return {f"stock:{number}": np.repeat(each, count) for number, each in enumerate(shown, 1)}
 
 

@@ -52,10 +52,15 @@ class Keyed:
             )
         return next(iter(filled or found), None)
 
-    def refuse_unknown(self, known: Iterable[str], prefixes: tuple[str, ...] = ()) -> list[str]:
-        """Stop at numbers under a header that is not `known`. Returns such headers over text."""
+    def refuse_unknown(
+        self, known: Iterable[str], prefixes: tuple[str, ...] = (), also: Iterable[str] = ()
+    ) -> list[str]:
+        """Stop at numbers under a header that is not `known`. Returns such headers over text.
+
+        `also` are other spellings, which the remedy does not list.
+        """
         known = list(known)
-        plain = {*map(plain_header, known), "note"}
+        plain = {*map(plain_header, (*known, *also)), "note"}
         unknown = [
             self.frame.iloc[:, at]
             for at, own in enumerate(self._headers)

@@ -57,4 +57,4 @@ def _unmet(demand: Floats, stock: Floats) -> Floats:
     unmet, limited = np.zeros(demand.shape), np.isfinite(stock).any(axis=1)
     for ceiling in stock[limited].T:
         unmet[limited] += np.maximum(demand[limited] - ceiling[:, None], 0)
-    return unmet / stock.shape[1]
+    return np.asarray(unmet / stock.shape[1])

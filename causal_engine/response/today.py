@@ -138,7 +138,7 @@ def _stores(recent: Recent, rows: Ints) -> tuple[Floats, Floats]:
     stores = rows / np.bincount(recent.item[first])
     differs = np.bincount(recent.item, recent.dose != recent.dose[first][cell]) > rows / 50
     alike = ~differs & (stores >= SEVERAL) & (np.bincount(recent.item, abs(recent.dose)) > 0)
-    return stores if (stores > 1).any() else blank, 1.0 * alike if alike.any() else blank
+    return stores if (stores > 1).any() else blank, alike.astype(float) if alike.any() else blank
 
 
 def _extreme(side: np.ufunc, item: Ints, dose: Floats, count: int) -> Floats:

@@ -90,7 +90,7 @@ def test_a_share_is_never_taken_for_percent(curves, options):
 @pytest.mark.parametrize(
     ("columns", "words"),
     [
-        ({"Cost per contact": [1, 9], "Most": [None, 1]}, "figures under 'Cost per contact'"),
+        ({"Cost per 1000": [1, 9], "Most": [None, 1]}, "figures under 'Cost per 1000'"),
         ({"cost": [1, None]}, "no cost for 'Call'"),
         ({"cost": [1, 2], "redemption": [1, None]}, "no redemption for 'Call'"),
         ({"cap": [1, 2]}, "no cost for 'Coupon' and 'Call'"),
@@ -99,6 +99,12 @@ def test_a_share_is_never_taken_for_percent(curves, options):
 def test_an_offer_is_never_free_by_default(columns, words):
     with pytest.raises(ce.InputError, match=words):
         ce.assign(GAINS, pd.DataFrame({"Offer": ["Coupon", "Call"]} | columns))
+
+
+def test_a_cost_per_contact_is_a_cost():
+    offers = pd.DataFrame({"Offer": ["Coupon", "Call"], "Cost per contact (£)": [1, 2]})
+    plans = (ce.assign(GAINS, costs, value=50) for costs in (offers, {"Coupon": 1, "Call": 2}))
+    pd.testing.assert_frame_equal(*(plan.table for plan in plans))
 
 
 def test_a_missing_row_takes_only_a_cost_that_was_given():

@@ -108,3 +108,18 @@ def test_stock_that_was_ordered_to_suit_the_price_is_no_ceiling():
     curves = ce.fit_curves(data, **FIT)
     assert [finding.code for finding in curves.findings] == ["sold_out"]
     assert ce.allocate(curves, dose_is="price", unit_cost=1.5).table["dose"].iloc[0] < 3.1
+
+
+def test_stores_that_spend_by_their_size_get_the_curve_of_a_change_in_proportion():
+    rng, size = np.random.default_rng(0), np.geomspace(0.4, 2.5, 6)[:, None]
+    spend = 200 * np.exp(rng.normal(0, 0.35, (6, 104)))
+    y = size * (100 + 140 * spend / (100 + spend)) * np.exp(rng.normal(0, 0.02, spend.shape))
+    columns = {"store": np.repeat(list("ABCDEF"), 104), "week": np.tile(WEEKS, 6), "item": "Beds"}
+    data = pd.DataFrame(columns).assign(dose=(size * spend).ravel(), y=y.ravel())
+    curves = ce.fit_curves(data, unit="store", reference="current", randomised=True, **FIT)
+    plan = ce.allocate(curves, "current", stores="all")
+    assert plan.budget == pytest.approx((size * spend)[:, 52:].sum() / 52)
+    usual = curves.current[0] / size.mean() * np.array([1, 0.5, 2])
+    true = size.mean() * 140 * usual / (100 + usual)
+    found = curves.response(curves.current * [0.5, 2])["effect"]
+    assert found.to_numpy() == pytest.approx(true[1:] - true[0], rel=0.1)

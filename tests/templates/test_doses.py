@@ -264,7 +264,7 @@ def test_stores_are_added_up_unless_setup_was_saved_for_the_average_one(tmp_path
     data = data.assign(week=np.tile(weeks, 6), store=np.tile(np.repeat(list("ABC"), 40), 2))
     whole = data.groupby("week")["spend"].sum().mean()
     summary = stored(results(tmp_path, "budget", data, unit="store"))["Summary"]
-    assert "Every amount is for all together" in text(summary)
+    assert "Every amount is for them all together" in text(summary)
     assert tile(summary, "Spend today") == pytest.approx(whole)
 
     sheets = ribbon_sheets("budget", data, unit="store", budget=20)
@@ -275,3 +275,31 @@ def test_stores_are_added_up_unless_setup_was_saved_for_the_average_one(tmp_path
     assert "per week for one store" in summary["A4"].value
     assert tile(summary, "Spend today") == pytest.approx(whole / 3)
     assert tile(summary, "Spend proposed") == pytest.approx(20)
+
+
+def test_a_cost_list_is_matched_by_part_number_and_may_be_longer(tmp_path):
+    data = products(2).replace({"product 000": 4100, "product 001": 4107})
+    costs = pd.DataFrame({"Name": list("abc"), "Part": [4999, 4107, 4100], "Std cost": [9, 2.5, 2]})
+    prices = table(
+        stored(results(tmp_path, "pricing", data, {"limits": costs}))["Prices"], "Product"
+    )
+    assert prices["Best price"].tolist() == pytest.approx([4, 5], abs=0.15)
+    with pytest.raises(InputError, match="no curve for '4999'"):
+        results(tmp_path, "pricing", data, {"limits": costs[:2]}, unit_cost=1)
+
+
+def test_values_headed_price_make_the_plan_one_for_profit(tmp_path):
+    limits = pd.DataFrame(
+        {"SKU": ["product 000", "product 001"], "Price": [9, 1], "Cost": [1, 0.9]}
+    )
+    plan = table(
+        stored(results(tmp_path, "budget", products(2), {"limits": limits}))["Plan"], "Product"
+    )
+    assert plan["Spend proposed"].iloc[0] > 15 > 2 > plan["Spend proposed"].iloc[1]
+
+
+def test_a_cut_that_the_budget_forces_is_not_called_a_test(tmp_path):
+    data = products(2).assign(orders=np.random.default_rng(0).normal(100, 20, 120))
+    summary = text(stored(results(tmp_path, "budget", data, budget=12, spend="exactly"))["Summary"])
+    assert "Cut total spend to 12" in summary
+    assert "Only as a test" not in summary

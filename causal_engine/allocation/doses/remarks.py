@@ -100,7 +100,8 @@ def _unspent(problem: Problem, table: pd.DataFrame, budget: float) -> Iterator[F
             why = (
                 f"no further step that it can pay for would raise the {problem.valuation.objective}"
             )
-        yield Finding("note", "budget", f"{money(budget - spend)} is left unspent: {why}.")
+        message = f"{money(budget - spend)} is left unspent: {why}."
+        yield Finding("note", "budget", message, code="unspent")
 
 
 def _all_or_nothing(problem: Problem, doses: Floats, table: pd.DataFrame) -> Iterator[Finding]:

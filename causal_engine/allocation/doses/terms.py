@@ -16,13 +16,17 @@ from causal_engine.response.keyed import (
     figure,
     figure_list,
     name_some,
+    plain_header,
     read_keyed,
     refuse_percentages,
 )
 from causal_engine.tables.values import label_key, labels
 
 # A limit that went unread would give a plan that breaks it, so common synonyms count too.
+VALUE_HEADERS = ("value", "price", "full_price", "value_per_unit")
 _FIGURES = {
+    "value": VALUE_HEADERS,
+    "unit_cost": ("unit_cost", "cost", "cost_per_unit", "cost_price", "standard_cost", "std_cost"),
     "min": ("min", "minimum", "lower", "floor", "min_dose", "min_spend", "min_price"),
     "max": ("max", "maximum", "upper", "cap", "max_dose", "max_spend", "max_price"),
     "current": ("current", "today"),
@@ -30,8 +34,6 @@ _FIGURES = {
     "step": ("step",),
     "max_move": ("max_move", "largest_move"),
     "beyond": ("beyond",),
-    "value": ("value", "price"),
-    "unit_cost": ("unit_cost", "cost"),
     "min_margin": ("min_margin", "margin_floor"),
     "group_min": ("group_min", "group_floor"),
     "group_max": ("group_max", "group_cap"),
@@ -40,7 +42,8 @@ _FIGURES = {
 }
 _LISTS = ("ladder", "depths")
 _DOSES = ("min", "max", "current", "fixed", "step", *_LISTS)
-_HEADERS = ("item", *_FIGURES, *_LISTS, "group", *(x for names in _FIGURES.values() for x in names))
+_HEADERS = ("item", *_FIGURES, *_LISTS, "group")
+_SYNONYMS = tuple(header for headers in _FIGURES.values() for header in headers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,21 +124,36 @@ def read_terms(
 
 
 def _match(curves: ResponseCurves, limits: Any) -> tuple[Keyed, Ints]:
-    """The table, and each row's item: -1 for one that is known to have got no curve."""
-    if isinstance(limits, pd.DataFrame) and limits.index.dtype.kind == "i":
-        limits = _numbered(curves, limits)
+    """The table, and each row's item: -1 for one that is known to have no curve."""
+    if isinstance(limits, pd.DataFrame) and "item" not in map(spelling, limits.columns):
+        limits = _with_items(curves, limits)
     table = read_keyed(
         limits, "item", "limits", curves.items[0] if len(curves.items) == 1 else None
     )
     table.refuse_repeats()
-    without = set(map(label_key, curves.refused))
+    without, named = set(map(label_key, curves.refused)), set(map(label_key, table.names))
+    if named >= curves.places.keys():
+        # Every item has its row, so the others are no misspellings: a cost list is often longer.
+        without = named - curves.places.keys()
     places = [-1 if label_key(name) in without else curves.place(name) for name in table.names]
     return table, np.array(places, dtype=np.intp)
 
 
-def _numbered(curves: ResponseCurves, limits: pd.DataFrame) -> pd.DataFrame:
-    """An index of numbers names the items where nothing else does, and no sheet supplied it."""
-    if limits.attrs or "item" in map(spelling, limits.columns):
+def _with_items(curves: ResponseCurves, limits: pd.DataFrame) -> pd.DataFrame:
+    """The items are the column that holds their names, or an index of numbers from no sheet."""
+    if limits.index.dtype.kind != "i" or limits.index.name is not None:
+        return limits
+    known, headers = set(map(plain_header, (*_HEADERS, *_SYNONYMS))), list(limits.columns)
+    for at, header in enumerate(headers):
+        names = set(map(label_key, labels(limits.iloc[:, at])[1]))
+        found = len(names & curves.places.keys())
+        if (
+            found
+            and plain_header(header) not in known
+            and 2 * found >= min(len(names), len(curves.items))
+        ):
+            return limits.set_axis([*headers[:at], "item", *headers[at + 1 :]], axis=1)
+    if limits.attrs:
         return limits
     return limits.rename_axis("item") if set(limits.index) <= set(curves.items) else limits
 
@@ -157,7 +175,7 @@ def _fixed_doses(table: Keyed, cells: Floats, current: Floats) -> Floats:
 
 
 def _check_headers(table: Keyed, sizes: Floats) -> tuple[Finding, ...]:
-    unread = table.refuse_unknown(_HEADERS)
+    unread = table.refuse_unknown(_HEADERS, also=_SYNONYMS)
     for name in _DOSES:
         refuse_percentages(table.column(*_FIGURES.get(name, (name,))), sizes, name)
     if not unread:

@@ -30,6 +30,7 @@ _TERMS = {
     "redemption_rate": "redemption_rate",
     "cap": "caps",
 }
+_COST = ("cost", "cost_per_contact", "contact_cost", "cost_of_a_contact")
 
 
 def read_offers(
@@ -41,10 +42,11 @@ def read_offers(
     """
     keyed = read_keyed(table, "offer", "offers")
     keyed.refuse_repeats()
-    keyed.refuse_unknown(("offer", *_TERMS))
+    keyed.refuse_unknown(("offer", *_TERMS), also=_COST)
     offers, listed = keyed.names if arms is None else tuple(arms), list(map(label_key, keyed.names))
     keys = [label_key(offer) for offer in offers]
     cells = {header: keyed.figures(header) for header in _TERMS}
+    cells["cost"] = keyed.figures(*_COST)
     # The control may be listed, as long as nothing is asked of it.
     asked = np.nan_to_num(list(cells.values())).any(axis=0)
     if (strange := asked & np.array([key not in keys for key in listed])).any():
@@ -85,7 +87,7 @@ def lists_offers(costs: Any, offers: Sequence[Hashable]) -> bool:
     keys = [label_key(offer) for offer in offers]
     if any(_offer_key(header, keys) in keys for header in costs.columns):
         return False
-    known = {plain_header(header) for header in _TERMS} & set(map(plain_header, costs.columns))
+    known = set(map(plain_header, (*_TERMS, *_COST))) & set(map(plain_header, costs.columns))
     if costs.shape[1] == 1:
         return bool(known) and costs.index.dtype.kind == "O" and bool(names_in(costs) & set(keys))
     return bool(known or (costs.shape[1] > 2 and names_in(costs) & set(keys)))

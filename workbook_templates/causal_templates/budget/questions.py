@@ -2,10 +2,11 @@
 
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
+from causal_engine.allocation.doses.terms import VALUE_HEADERS
 from causal_engine.progress import Progress
-from causal_engine.response.keyed import read_keyed
+from causal_engine.response.keyed import figures, read_keyed
 from causal_templates.declarations.plans import ALLOCATE
 from causal_templates.doses.questions import check, live_plan
 from causal_templates.inputs import Inputs, pointing_to
@@ -16,18 +17,16 @@ __all__ = ["allocate_options", "check", "live"]
 
 def allocate_options(inputs: Inputs) -> dict[str, Any]:
     """The keywords for `allocate`."""
-    settings, limits = inputs.settings, inputs.tables.get("limits")
-    shared = inputs.options(ALLOCATE)
-    valued = settings.value is not None or _has_figures(inputs, "value")
+    settings = inputs.settings
+    shared, values = inputs.options(ALLOCATE), _values(inputs)
+    valued = settings.value is not None or values is not None
     if not valued and settings.dose_is in ("discount_share", "discount_percent"):
         message = "A discount's cost depends on the full price, which is blank."
         raise settings.mistake("value", message, "Enter the full price of one unit.")
     # With no value at all the plan counts the outcome itself, one for one.
     value = settings.value if valued else 1.0
-    if settings.goal == "lower" and _has_figures(inputs, "value"):
-        keyed = read_keyed(limits, "item", "limits", "all")
-        header = str(getattr(keyed.column("value"), "name", "value"))
-        shared["limits"] = keyed.frame.assign(**{header: -np.abs(keyed.figures("value"))})
+    if settings.goal == "lower" and values is not None:
+        shared["limits"] = inputs.tables["limits"].assign(**{str(values.name): -values.abs()})
     return shared | {
         "budget": "current" if settings.budget is None else settings.budget,
         "objective": "profit" if valued else "outcome",
@@ -43,9 +42,11 @@ def live(page: LivePage, inputs: Inputs, progress: Progress) -> None:
     live_plan(page, inputs, plan, progress)
 
 
-def _has_figures(inputs: Inputs, column: str) -> bool:
+def _values(inputs: Inputs) -> pd.Series | None:
+    """The column of Limits that gives products their own values, if it is filled."""
     if "limits" not in inputs.tables:
-        return False
+        return None
     with pointing_to(inputs.settings, "limits"):
-        keyed = read_keyed(inputs.tables["limits"], "item", "limits", "all")
-        return bool(np.isfinite(keyed.figures(column)).any())
+        cells = read_keyed(inputs.tables["limits"], "item", "limits", "all").column(*VALUE_HEADERS)
+        values = None if cells is None else pd.Series(figures(cells), cells.index, name=cells.name)
+        return values if values is not None and values.notna().any() else None

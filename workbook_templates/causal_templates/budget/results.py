@@ -12,6 +12,8 @@ from causal_engine.progress import Progress
 from causal_templates.budget.questions import allocate_options
 from causal_templates.doses.results import FEW, DoseResults, fit, plan_with
 from causal_templates.doses.rivals import write_rivals
+from causal_templates.doses.sentences import assumed, gain_words, moves, rival_words, timing_words
+from causal_templates.doses.summary import close_plan, open_plan
 from causal_templates.doses.what_if import write_what_if
 from causal_templates.inputs import Inputs
 from causal_templates.sheets.blocks import Column, name_width
@@ -36,10 +38,10 @@ class BudgetResults(DoseResults):
     @cached_property
     def decision(self) -> Decision:
         sentences = [
-            self.moves("Raise", "Lower"),
+            moves(self, "Raise", "Lower"),
             _spending(self),
-            self.rival_words(),
-            self.timing_words(),
+            rival_words(self),
+            timing_words(self),
             _cut(self),
         ]
         return Decision(
@@ -90,8 +92,8 @@ def _headline(results: BudgetResults) -> str:
     spend = f"{results.money.exact(results.plan.spend)} {results.each_period}"
     if results.movers(1).empty and results.movers(-1).empty and results.bursts.empty:
         return f"Keep spending {spend} as today: no change within the limits does better."
-    effect = results.gain_words(gain, low, high)
-    if low <= 0 <= high:
+    effect = gain_words(results, gain, low, high)
+    if low <= 0 <= high and not results.must_cut:
         return f"No plan is clearly different from today's. The best spends {spend}; {effect}."
     if high < 0:
         return (
@@ -144,7 +146,7 @@ def _cut(results: BudgetResults) -> str:
     return (
         f"{opening} would {'cost' if cost > 0 else 'gain'} about "
         f"{results.gain_unit.about(abs(cost))} in {what} against this plan. "
-        f"Against today, {results.gain_words(gain, low, high).replace('should', 'would then', 1)}."
+        f"Against today, {gain_words(results, gain, low, high).replace('should', 'would then', 1)}."
     )
 
 
@@ -152,10 +154,10 @@ def _write_summary(book: Book, results: BudgetResults) -> None:
     money, today = results.money, _today(results)
     look = money.cells([today])
     tiles: list[Tile] = [("Spend today", today, look), ("Spend proposed", results.plan.spend, look)]
-    page = results.open_summary(book, results.decision, tiles)
+    page = open_plan(results, book, results.decision, tiles)
     axis = Axis(f"Spend {results.each_period}", money.cells(results.table["spend"]), least=0)
-    assumed = [_valuation(results), *results.assumed()]
-    results.close_summary(page, "Spend today and proposed", axis, "spend", assumed)
+    given = [_valuation(results), *assumed(results)]
+    close_plan(results, page, "Spend today and proposed", axis, "spend", given)
 
 
 def _valuation(results: BudgetResults) -> str:
@@ -206,15 +208,20 @@ def _write_plan(book: Book, results: BudgetResults) -> None:
             Column(f"{results.period.title()}s on, of {cycle}", often.where(bursting), COUNT),
         ]
     returned = table["marginal"]
+    priced = results.plan.objective != "outcome"
+    brought = "Margin" if priced else headed(settings.outcome)
     after = [
         Column(
-            f"Return on the next {settings.currency}1", returned, results.gain_unit.cells(returned)
+            f"{brought} from the next {settings.currency}1",
+            returned,
+            results.gain_unit.cells(returned),
         ),
         Column("Held back by", table["held_by"]),
     ]
     columns = [*before, *(Column(header, *figures) for header, figures in summed.items()), *after]
     widths = [name_width(table["name"]), *[14] * (len(columns) - 2), 17]
     subtitle = f"Figures are {results.each_period}."
+    subtitle += f" More spend pays where its margin is over {money.exact(1)}." * priced
     page = Page(book, "Plan", f"The plan by {results.noun}", subtitle, widths, landscape=True)
     page.gap()
     page.table(columns, long=True, filtered=len(table) > FEW)

@@ -77,7 +77,9 @@ def _from_orders(
         if why.option not in _FIELD_OF:
             raise
         raise settings.mistake(_FIELD_OF[why.option], why.message, why.remedy) from error
-    outcome, spent = settings.measure.title(), settings.measure == "spend"
+    # Beside a campaign's cost, "spend" would be read as ours and not the customers'.
+    spent = settings.measure == "spend"
+    outcome = settings.outcome if spent else settings.measure.title()
     outcome = "outcome" if outcome in found.table else outcome
     kept = {name: options[name] for name in options.keys() - {"time", "strata", "unit", "blanks"}}
     own = {"outcome": outcome, "treatment": "offer", "control": "none", "features": found.features}

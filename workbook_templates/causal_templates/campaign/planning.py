@@ -10,8 +10,9 @@ import causal_engine as ce
 from causal_engine.allocation.offers.result import OfferPlan
 from causal_engine.findings import Finding
 from causal_engine.tables.headers import find_column, has_column
+from causal_engine.tables.keys import Ids, read_ids
 from causal_engine.tables.rows import data_rows
-from causal_engine.tables.values import label_name, labels
+from causal_engine.tables.values import label_name
 from causal_templates.campaign.customers import Customers
 from causal_templates.campaign.terms import Terms
 from causal_templates.inputs import Inputs, pointing_to
@@ -109,16 +110,24 @@ def _borne_out(forecast: Mailing, terms: Terms, size: float) -> Mailing:
     return replace(forecast, totals=totals.reset_index(), frontier=frontier)
 
 
+def _names(ids: Ids, index: pd.Index) -> pd.Series:
+    names = np.array(
+        [*(name if type(name) is str else label_name(name) for name in ids.shown), None]
+    )
+    return pd.Series(names[ids.codes], index, dtype=object)
+
+
 def _customers(
     inputs: Inputs, source: Customers, rows: pd.DataFrame, notes: pd.Series
 ) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
     """Each row's name and side of the next test; rows that are no customers have no side."""
     settings, real = inputs.settings, data_rows(rows)
     ids = pd.Series(np.arange(1, len(rows) + 1), index=rows.index, name="Row of the table")
-    findings, codes = [], np.arange(len(rows))
+    findings, codes, shown = [], np.arange(len(rows)), ids
     if source.id or (settings.unit and has_column(rows, settings.unit)):
         ids = find_column(rows, source.id or settings.unit, "customer ID").where(real)
-        codes = labels(ids)[0]
+        read = read_ids(ids)
+        codes, shown = read.codes, ids if ids.dtype.kind in "iu" else _names(read, ids.index)
     side = pd.Series("contact", index=rows.index)
     if settings.holdout:
         side = ce.holdout(ids, settings.holdout, seed=settings.seed)
@@ -130,6 +139,5 @@ def _customers(
         )
         remedy = "Give one row a customer under Customers to plan for."
         findings.append(Finding("warning", str(ids.name), message, remedy, option="rows"))
-    shown = ids if ids.dtype.kind in "iu" else ids.map(label_name)
     columns = {"id": shown, "side": side.where(real & (codes >= 0)), "note": notes}
     return pd.DataFrame(columns).assign(real=real).rename_axis(str(ids.name)), tuple(findings)

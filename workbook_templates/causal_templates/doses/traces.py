@@ -37,9 +37,11 @@ def trace(fitted: Curves, plan: pd.DataFrame, scope: Scope) -> Traces:
     level = curves.baseline[:, None]
     # The band is that of a change, and can reach below the zero that sales never pass.
     floor = 0 if fitted.study.y.min() >= 0 else -np.inf
+    band = curves.band(dose)
+    assert band is not None
     outcome, low, high, marked = (
         np.maximum(level + effect, floor)[order]
-        for effect in (curves.effect(dose), *curves.band(dose), curves.effect(marks))
+        for effect in (curves.effect(dose), *band, curves.effect(marks))
     )
     marks = marks[order]
     return Traces(

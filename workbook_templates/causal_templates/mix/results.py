@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
 
 import pandas as pd
 
@@ -42,7 +41,10 @@ class MixResults(BudgetResults):
     """A budget whose products are channels that share one outcome."""
 
     curves: ce.Mix  # type: ignore[assignment]
-    noun: ClassVar[str] = "channel"
+
+    @property
+    def noun(self) -> str:
+        return "channel"
 
     @property
     def settings(self) -> Settings:
@@ -68,7 +70,7 @@ class MixResults(BudgetResults):
             for check, row in checks[~checks["passed"]].iterrows()
         ]
         whole = [finding for finding in failed if not finding.column]
-        return (*whole, *self.inputs.findings, *self.curves.findings, *self.plan.findings, *failed)
+        return (*whole, *self.inputs.findings, *self.curves.findings, *self.plan_findings, *failed)
 
     @cached_property
     def decision(self) -> Decision:

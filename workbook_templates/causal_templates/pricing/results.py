@@ -13,6 +13,8 @@ from causal_engine.progress import Progress, portion
 from causal_templates.doses.questions import fit_options
 from causal_templates.doses.results import FEW, DoseResults, fit, plan_with
 from causal_templates.doses.rivals import write_rivals
+from causal_templates.doses.sentences import assumed, gain_words, moves, rival_words, timing_words
+from causal_templates.doses.summary import close_plan, open_plan
 from causal_templates.doses.what_if import write_what_if
 from causal_templates.inputs import Inputs
 from causal_templates.pricing.questions import allocate_options
@@ -45,10 +47,10 @@ class PricingResults(DoseResults):
     @cached_property
     def decision(self) -> Decision:
         sentences = [
-            self.moves("Raise", "Lower"),
+            moves(self, "Raise", "Lower"),
             _sensitivity(self),
-            self.rival_words(),
-            self.timing_words(),
+            rival_words(self),
+            timing_words(self),
             *_caveats(self),
         ]
         return Decision(_headline(self), list(filter(None, sentences)))
@@ -80,7 +82,7 @@ def _headline(results: PricingResults) -> str:
     moved = len(results.movers(1)) + len(results.movers(-1))
     if not moved:
         return "Keep today's prices: no other price within the limits earns more."
-    words = results.gain_words(gain, low, high)
+    words = gain_words(results, gain, low, high)
     if low <= 0 <= high:
         return f"No change of price clearly pays. At the best prices, {words}."
     if high < 0:
@@ -137,13 +139,13 @@ def _write_summary(book: Book, results: PricingResults) -> None:
         (f"{earned} today", today, look),
         (f"{earned} proposed", today + money.rounded(results.gain[0]), look),
     ]
-    page = results.open_summary(book, results.decision, tiles)
-    assumed = [*results.assumed(), "Competitors do not answer a change of price."]
+    page = open_plan(results, book, results.decision, tiles)
+    given = [*assumed(results), "Competitors do not answer a change of price."]
     if results.plan.objective == "profit":
         cost = money.spread(results.plan.valuation.unit_cost)
-        assumed.insert(0, f"One unit costs {cost}, whatever the volume.")
+        given.insert(0, f"One unit costs {cost}, whatever the volume.")
     axis = Axis(results.settings.dose, results.dose_format, least=0)
-    results.close_summary(page, "Prices today and proposed", axis, "dose", assumed)
+    close_plan(results, page, "Prices today and proposed", axis, "dose", given)
 
 
 def _write_prices(book: Book, results: PricingResults) -> None:
