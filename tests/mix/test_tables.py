@@ -61,7 +61,7 @@ def test_gaps_a_constant_channel_and_a_commission_are_named_and_spoil_nothing(we
     assert table.at["TV", "roi"] == pytest.approx(weekly[2].returns().at["TV", "roi"], rel=0.07)
     assert "'2023-07-31', '2023-08-07', '2023-12-18' and 2 more" in " ".join(map(str, mix.findings))
     assert table.at["Search", "spend"] == data["Search"].sum()
-    assert mix.contributions()["actual"].isna().sum() == 4
+    assert mix.contributions()["actual"].isna().sum() == 5
 
 
 def _cells(frame):
