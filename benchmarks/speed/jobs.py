@@ -126,7 +126,7 @@ def _curves(data: pd.DataFrame, dose: str, template: str, plan: dict[str, object
         "CAUSAL_CURVES": {"data": data, **study},
         "CAUSAL_ALLOCATE": {"curves": PREVIOUS, **plan},
     }
-    setup = study | {name: value for name, value in plan.items() if name != "dose_is"}
+    setup = study | {name: value for name, value in plan.items() if value != "price"}
     return Task(
         lambda: ce.allocate(ce.fit_curves(data, **study), **plan).table,
         *(formulas, template, data, setup),
@@ -149,15 +149,20 @@ def prices(items: int, shape: str) -> Task:
     random = np.random.default_rng(4)
     data, item, season = _panel("product", items, shape)
     weather, noise = random.normal(size=(2, len(data)))
-    cut = random.choice([0, 0.05, 0.1, 0.2, 0.3], len(data), p=[0.4, 0.2, 0.2, 0.1, 0.1])
+    cut = random.choice([0.05, 0.1, 0.2, 0.3], len(data))
+    cut *= random.random(len(data)) < (0.2 if shape == "promotions" else 0.6)
     log_units = (
         5 + 0.1 * (season + weather + noise) - random.uniform(2, 3, items)[item] * np.log1p(-cut)
     )
-    if shape == "rivals":
+    if shape in ("rivals", "promotions"):
         pull = pd.Series(np.exp(log_units))
         log_units -= 0.7 * np.log(pull.groupby(data["date"]).transform("mean").to_numpy() / 150)
     price = (random.uniform(2, 4, items)[item] * (1 - cut)).round(2)
     data = data.assign(weather=weather.round(2), price=price, units=np.exp(log_units).round())
+    if shape == "promotions":
+        plan = {"dose_is": "discount_share", "value": 3.0, "unit_cost": 0.5, "periods": 13}
+        data = data.drop(columns="price").assign(discount=cut)
+        return _curves(data, "discount", "budget", plan | {"budget": 100.0 * items})
     return _curves(data, "price", "pricing", {"dose_is": "price", "unit_cost": 1.3, "step": 0.01})
 
 
@@ -203,7 +208,7 @@ JOBS = {
     "uplift": Job(uplift, "rows", 500, 128_000, ("many zeros", "five arms", "text IDs")),
     "customers": Job(orders, "orders", 2_000, 500_000, ("text IDs", "dates as text")),
     "spend": Job(spend, "items", 2, 320, ("many zeros", "dates as text", "daily")),
-    "prices": Job(prices, "items", 2, 320, ("rivals",)),
+    "prices": Job(prices, "items", 2, 320, ("rivals", "promotions")),
     "mix": Job(mix, "regions", 1, 16, ("many zeros", "12 channels", "dates as text")),
     "launch": Job(launch, "stores", 10, 2_500, ("12 waves", "dates as text", "daily")),
 }
