@@ -11,7 +11,7 @@ import causal_engine as ce
 from causal_engine import curves, graphs
 from causal_excel import call
 from causal_excel.cells import Origin
-from causal_excel.formulas import fits, memory
+from causal_excel.formulas import memory
 from causal_excel.formulas.options_text import read_options
 from causal_templates.declarations import FUNCTIONS
 from tests.interfaces.test_agreement import CASES, CURVES
@@ -180,12 +180,6 @@ def test_a_refusal_upstream_is_passed_on():
 def test_a_ladder_may_be_typed_among_the_options():
     plan = spilt(call("CAUSAL_ALLOCATE", value2(CURVES), 100.0, None, "ladder=(0; 30; 70)"))
     assert plan.dose.tolist() == [30, 70]
-
-
-def test_a_fit_of_minutes_points_to_run(monkeypatch):
-    monkeypatch.setattr(fits, "_MOST_CELLS", 500)
-    memory.forget()
-    assert "Use Run" in call("CAUSAL_UPLIFT", GRID, "y", "t", "a,b")[0][1]
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def test_the_formula_gives_pythons_returns_and_points_that_give_its_plan(weekly)
 
 
 def test_the_formula_refuses_a_fit_that_would_freeze_excel():
-    many = pd.concat([DATA.assign(Region=number) for number in range(200)])
+    many = pd.concat([DATA.assign(Region=number) for number in range(400)])
     spill = call("CAUSAL_MIX", _cells(many), "Sales", "TV, Search, Radio", "Week")
     assert "would freeze Excel" in str(spill)
 

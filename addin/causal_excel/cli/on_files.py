@@ -21,7 +21,7 @@ from causal_excel.files import (
 )
 from causal_excel.files.reading import MARKS, TEXTS, WORKBOOKS
 from causal_excel.files.writing import check_ending
-from causal_excel.formulas.evaluation import evaluate
+from causal_excel.formulas.evaluation import evaluate, read_request
 from causal_excel.formulas.memory import Table
 from causal_templates.declarations import Argument, Function
 
@@ -49,7 +49,7 @@ def run_on_files(function: Function, inputs: dict[str, Any]) -> None:
         _reserve_stdout()
     with nullcontext() if out is None else whole_file(out, overwrite) as draft:
         with progress_bar() as progress:
-            result = evaluate(function, inputs, load, progress)
+            result = evaluate(function, read_request(function, inputs, load, progress))
         if out is None and sys.stdout.isatty():
             _show(result.table)
         else:

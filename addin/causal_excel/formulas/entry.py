@@ -12,9 +12,10 @@ from causal_excel.cells import Grid, Origin, to_cells, to_frame, to_grid
 from causal_excel.cells.grids import is_blank, named_error
 from causal_excel.cells.layout import table_end
 from causal_excel.cells.lists import id_frame
-from causal_excel.formulas.evaluation import evaluate
+from causal_excel.formulas.evaluation import evaluate, read_request
 from causal_excel.formulas.memory import Table, fingerprint, remembered
 from causal_excel.formulas.options_text import read_options
+from causal_excel.formulas.waiting import refuse_long_wait
 from causal_templates.declarations import ERROR_MARKER, FUNCTIONS, Argument, Function
 
 SHEET_ROWS = 1_048_576
@@ -35,7 +36,11 @@ def call(
     """
     try:
         function = _function(name)
-        result = evaluate(function, _by_name(function, arguments), partial(_load, origins or {}))
+        request = read_request(
+            function, _by_name(function, arguments), partial(_load, origins or {})
+        )
+        refuse_long_wait(function.name, request)
+        result = evaluate(function, request)
         table = result.with_warnings()
         if result.by_row and len(table) and table.index[0] > 1:
             # The range had a title, so blank rows keep each result level with its own row.

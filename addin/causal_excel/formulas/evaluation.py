@@ -33,10 +33,17 @@ _NAMED_IN = {
 Loader = Callable[[Argument, Any, tuple[str, ...]], Table | None]
 
 
-def evaluate(
+def evaluate(function: Function, request: Request) -> Result:
+    """Run the function's body."""
+    module = import_module(f"causal_excel.formulas.{_HOME[function.command]}")
+    body: Callable[[Request], Result] = getattr(module, function.command)
+    return body(request)
+
+
+def read_request(
     function: Function, inputs: Mapping[str, object], load: Loader, progress: Progress = silent
-) -> Result:
-    """Convert the inputs, which are cells or typed text by name, and run the function's body."""
+) -> Request:
+    """Convert the inputs, which are cells or typed text by name."""
     tables = [a for a in function.inputs.values() if a.kind in ("table", "ids")]
     given = {
         name: convert(argument, inputs.get(name))
@@ -50,9 +57,7 @@ def evaluate(
     for argument in function.arguments:
         if argument.required and given[argument.name] is None:
             raise InputError(f"The {argument.name} argument is missing or empty.", argument.help)
-    module = import_module(f"causal_excel.formulas.{_HOME[function.command]}")
-    body: Callable[[Request], Result] = getattr(module, function.command)
-    return body(Request({name: v for name, v in given.items() if v is not None}, progress))
+    return Request({name: v for name, v in given.items() if v is not None}, progress)
 
 
 def _wanted(table: Argument, given: Mapping[str, Any]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import pandas as pd
 
 import causal_engine as ce
-from causal_excel.formulas.fits import fitted, refuse_long_wait
+from causal_excel.formulas.fits import fitted
 from causal_excel.formulas.requests import Request, Result, flat
 from causal_templates.declarations import offers as declared
 
@@ -14,8 +14,6 @@ _FIT = ("treatment", "control", *(option.name for option in declared.FIT_OPTIONS
 
 def check(request: Request) -> Result:
     """A row for each finding."""
-    if request.table("data").key is not None:
-        refuse_long_wait(request, request.given.get("by"))
     findings = ce.check(**request.pick(declared.CHECK.inputs))
     findings = findings or (ce.Finding("note", "", "The checks found nothing wrong."),)
     return Result(
