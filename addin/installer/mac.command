@@ -10,7 +10,7 @@ project=$(cd "$(dirname "$0")/../.." && pwd)
 # No space in this path, which conda-forge's packages do not all survive.
 home=$HOME/.causal-engine
 shortcuts="$HOME/Applications/Causal Engine"
-micromamba_release=https://github.com/mamba-org/micromamba-releases/releases/download/2.3.3-0
+micromamba_release=https://github.com/mamba-org/micromamba-releases/releases/download/2.5.0-1
 
 old=$(cat "$home/in-use" 2>/dev/null || true)
 
@@ -43,9 +43,9 @@ trap 'rm -rf "${home:?}/$new"; echo "Causal Engine was not installed. Any earlie
 
 if ! micromamba=$(command -v micromamba); then
     micromamba=$home/micromamba
-    chip=64 digest=d61b4b752be3464e7162688f568327888cd826c5ec14462e44f42816660e77fd
+    chip=64 digest=dc7e924d87d4c4c28bfa09e54c1115779099140c411a2766a8e617d8be285501
     if [ "$(uname -m)" = arm64 ]; then
-        chip=arm64 digest=aa23d0e01d6f492f43aa86720c0f4c8db91978b81f8af46a852f6c4fcf6737d5
+        chip=arm64 digest=1fb48de51d18d07b224ea2bf8d6b3b2e3262512affbcb7e8c0e3fe64b46f3e76
     fi
     curl --fail --silent --show-error --location --proto '=https' \
         --output "$micromamba" "$micromamba_release/micromamba-osx-$chip"
