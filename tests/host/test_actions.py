@@ -3,11 +3,15 @@
 from datetime import datetime
 from itertools import count
 
+import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from openpyxl.worksheet.table import Table
 
+import causal_engine as ce
 from causal_engine import InputError
+from causal_engine.orders import read_customers
 from causal_engine.progress import silent
 from causal_excel import jobs
 from causal_excel.host import answers
@@ -172,6 +176,54 @@ def test_live_prices_are_those_that_run_chooses(app, press):
     for line in spill(app.book["Live"], "Plan"):
         price = pytest.approx(line["dose"])
         assert any(line["item"] in row and price in row for row in results)
+
+
+def add_campaign(app, tables, **values):
+    for name, table in tables.items():
+        app.book.add(app.book.stored.create_sheet(name)).put(rows_of(table))
+    values |= {name: name for name in tables} | {"value": 1, "cost": 1}
+    setup = app.book.add(app.book.stored.create_sheet("Setup"))
+    setup.put(lay_out("campaign", list(tables["data"]), values).grid())
+
+
+def test_live_formulas_follow_an_order_log_and_its_contacts(app, press):
+    random, count = np.random.default_rng(0), 300
+    mailed = np.flatnonzero(random.random(count) < 0.5)
+    who = np.concatenate([np.arange(count), random.integers(count, size=400), mailed])
+    day = np.concatenate(
+        [np.zeros(count), random.integers(120, size=400), np.full(len(mailed), 99)]
+    )
+    dates = pd.Timestamp("2026-01-01") + pd.to_timedelta(day, "D")
+    orders = pd.DataFrame({"Account": who + 5000, "Date": dates, "Amount": 50})
+    contacts = pd.DataFrame({"Account": mailed + 5000})
+    names = {"id": "Account", "time": "Date", "start": "2026-04-01", "end": "2026-04-30"}
+    add_campaign(app, {"data": orders, "contacts": contacts}, outcome="Amount", **names)
+    press("formulas")
+    found = read_customers(orders, contacts=contacts, amount="Amount", **names)
+    roles = {"outcome": "outcome", "treatment": "offer", "features": found.features}
+    [effect] = spill(app.book["Live"], "Average effects")
+    assert effect["effect"] == pytest.approx(
+        ce.fit_uplift(found.table, **roles).effects().effect.iloc[0]
+    )
+    assert effect["low"] < 50 < effect["high"]
+    listed = [row["Account"] for row in spill(app.book["Live"], "Plan") if row["offer"]]
+    assert sorted(listed) == list(range(5000, 5000 + count))
+
+
+def test_live_formulas_give_the_effect_of_opening_and_a_plan_for_sending(app, press):
+    random = np.random.default_rng(0)
+    keen, sent = random.random((2, 600)) < 0.5
+    data = pd.DataFrame({"Sent": np.where(sent, "Mail", "Nothing"), "Opened": 1 * (keen & sent)})
+    data["Spend"] = 3 * keen + 8 * data["Opened"] + random.normal(size=600)
+    roles = {"outcome": "Spend", "treatment": "Opened", "instrument": "Sent", "randomised": True}
+    add_campaign(
+        app, {"data": data, "offers": pd.DataFrame({"offer": ["Mail"], "cost": 2})}, **roles
+    )
+    press("formulas")
+    [effect] = spill(app.book["Live"], "Average effects")
+    assert effect["low"] < 8 < effect["high"] < 10
+    assert {row["offer"] for row in spill(app.book["Live"], "Plan")} == {"Mail"}
+    assert figure(app.book["Live"], "spend") == 2 * 600
 
 
 def test_insert_formulas_adds_nothing_where_it_cannot_work(app, press):

@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
+from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
 from causal_templates.declarations import FUNCTIONS
 from causal_templates.setup.layout import cell_value
 
 TOP = 5
-# Each spill has room for columns of warnings. The fit comes last, as its width has no limit.
-TOTALS, PLAN, EFFECTS, FIT = "D", "L", "AQ", "BN"
+# Each spill has room for columns of warnings. The fit has room for the most offers, and any
+# tables that are made for it come last, as their width has no limit.
+TOTALS, PLAN, EFFECTS, FIT, SOURCE = "D", "L", "AQ", "BN", "IA"
+_SPARE_COLUMNS = 26
 
 
 @dataclass
@@ -45,19 +48,29 @@ class LivePage:
     def study(self, fit: Mapping[str, Any], names: Sequence[str]) -> dict[str, str]:
         """The arguments of a fit: the tables, a cell for each of `names`, and the features."""
         cells = {name: self.cell(name.title(), fit.get(name)) for name in names}
-        features = self.pairs("Features", [(None, name) for name in fit["features"]], start="B")
+        listed = [(None, name) for name in fit["features"]]
+        # An empty cell would count as an argument that was left out.
+        features = self.pairs("Features", listed, start="B") if listed else '""'
         return {**self.tables, **cells, "features": features}
 
     def spill(self, column: str, title: str, function: str, arguments: Mapping[str, str]) -> str:
         self.spills.append((column, title, function, dict(arguments)))
         return f"${column}${TOP + 1}#"
 
+    def without_last(self, block: str) -> str:
+        """The block that was just added, less its last row."""
+        return f"{block.rpartition('$')[0]}${TOP + len(self.rows) - 2}"
+
     def plan(self, function: str, arguments: dict[str, str], values: Mapping[str, object]) -> None:
         """The plan and its totals share a block of options, whose last row only the totals see."""
         block = self.options("Plan options", function, {**values, "view": "totals"})
-        shorter = f"{block.rpartition('$')[0]}${TOP + len(self.rows) - 2}"
-        self.spill(PLAN, "Plan", function, arguments | {"options": shorter})
+        self.spill(PLAN, "Plan", function, arguments | {"options": self.without_last(block)})
         self.spill(TOTALS, "Totals", function, arguments | {"options": block})
+
+
+def beside(column: str, width: int) -> str:
+    """The column for a spill to the right of one that is `width` wide today."""
+    return str(xl_col_to_name(xl_cell_to_rowcol(f"{column}1")[1] + width + _SPARE_COLUMNS))
 
 
 def _cell_value(value: object) -> object:

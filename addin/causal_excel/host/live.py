@@ -27,8 +27,9 @@ _WIDTH = 26
 
 def write_live(setup: Setup, out: Path, progress: Progress) -> tuple[Entry, ...]:
     """Write the live sheet for a Setup, and give the formulas that are to go on it."""
-    grid, _origin = setup.sheets[setup.name]
-    inputs = prepare(*review_setup(grid, setup.name), jobs.reader(setup.sheets))
+    grid, origin = setup.sheets[setup.name]
+    reviewed = review_setup(grid, setup.name, date1904=origin.date1904)
+    inputs = prepare(*reviewed, jobs.reader(setup.sheets))
     settings = inputs.settings
     if any(found.code == "sample_left_out" for found in inputs.findings):
         raise InputError(

@@ -49,6 +49,12 @@ def customers_of(inputs: Inputs) -> Customers:
     return Customers(inputs.data, options, settings.id, rows, words, in_money)
 
 
+def order_options(inputs: Inputs) -> dict[str, Any]:
+    """The keywords for `read_customers`, but its tables."""
+    values = inputs.settings.values
+    return {option: values[_FIELD_OF.get(option, option)] for option in (*_FIELD_OF, *_SAME)}
+
+
 def _from_orders(
     inputs: Inputs, options: dict[str, Any], rows: pd.DataFrame | None, words: str
 ) -> Customers:
@@ -62,9 +68,7 @@ def _from_orders(
             "Clear the ticks. Put what else you knew of each customer under Customers' traits.",
             settings.features[0],
         )
-    given = {
-        option: settings.values[_FIELD_OF.get(option, option)] for option in (*_FIELD_OF, *_SAME)
-    }
+    given = order_options(inputs)
     if (traits := inputs.tables.get("traits")) is not None:
         # Every column of this table becomes a feature, which a hidden one was not meant to.
         traits = traits.drop(columns=list(set(source_of(traits).hidden) - {settings.id}))

@@ -1,5 +1,6 @@
 """Campaign's Setup as the engine's keywords, so that Run and live formulas ask the same."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -8,11 +9,12 @@ import causal_engine as ce
 from causal_engine.allocation.offers.terms import read_offers
 from causal_engine.findings import Finding
 from causal_engine.progress import Progress
-from causal_engine.study import ArmStudy, prepare_arms
-from causal_templates.campaign.customers import customers_of
-from causal_templates.declarations.offers import CHECK, EFFECT
+from causal_engine.study import ArmStudy
+from causal_engine.uplift.instrument import ComplierModel
+from causal_templates.campaign.customers import Customers, customers_of, order_options
+from causal_templates.declarations.offers import CHECK
 from causal_templates.inputs import Inputs, pointing_to
-from causal_templates.live import EFFECTS, FIT, LivePage
+from causal_templates.live import EFFECTS, FIT, SOURCE, LivePage, beside
 
 
 def check(inputs: Inputs) -> list[Finding]:
@@ -43,15 +45,14 @@ def assign_options(inputs: Inputs, study: ArmStudy) -> tuple[dict[str, Any], boo
 
 
 def live(page: LivePage, inputs: Inputs, progress: Progress) -> None:
-    settings, fit = inputs.settings, inputs.options(EFFECT)
-    for name, formula in (("contacts", "CAUSAL_CUSTOMERS"), ("instrument", "CAUSAL_EFFECT")):
-        if settings.values[name] and not settings.job.fields[name].says_none(settings.values[name]):
-            message = f"Insert formulas does not follow {settings.job.fields[name].label}."
-            raise settings.mistake(name, message, f"Use Run, or enter {formula} yourself.")
-    preparing = inputs.options(CHECK)
-    preparing.pop("instrument", None)
-    plan, _ = assign_options(inputs, prepare_arms(inputs.data, **preparing))
+    source = customers_of(inputs)
+    fit = source.options
+    model = ce.fit_uplift(source.table, **fit, progress=progress)
+    plan, _ = assign_options(inputs, model.study)
     arguments = {"budget": page.cell("Budget", plan["budget"])}
+    if "contacts" in inputs.tables:
+        _spill_customers(page, inputs, source)
+        fit = fit | {"outcome": "outcome"}
     study = page.study(fit, ("outcome", "treatment", "control"))
     costs = plan["costs"]
     if isinstance(costs, pd.Series):
@@ -60,10 +61,38 @@ def live(page: LivePage, inputs: Inputs, progress: Progress) -> None:
         page.heading("Cost of a contact")
         arguments["costs"] = page.cell("Every offer", costs)
     wanted = {"scores": "rows" not in page.tables, "expected": "redemption" in plan}
-    keep = {"keep": inputs.settings.id}
+    keep = {"keep": source.id}
     block = page.options("Fit options", "CAUSAL_EFFECT", fit)
     page.spill(EFFECTS, "Average effects", "CAUSAL_EFFECT", study | {"options": block})
+    if isinstance(model, ComplierModel):
+        # Nobody can be made to take an offer up, so the list is of whom to send it to.
+        taken = model.take_up
+        page.heading("What was sent")
+        study["treatment"] = page.cell("Treatment", taken.instrument)
+        study["control"] = page.cell("Control", taken.withheld)
+        sent = {name: v for name, v in fit.items() if name not in ("instrument", "threshold")}
+        sent["afterwards"] = [*fit.get("afterwards", ()), taken.header]
+        sent["randomised"] = model.study.randomised
+        block = page.options("Its fit options", "CAUSAL_EFFECT", sent)
     last = [page.cell(name, value) for name, value in (wanted | keep).items()][-1]
     study["options"] = f"{block.partition(':')[0]}:{last}"
     arguments["gains"] = page.spill(FIT, "Uplift", "CAUSAL_UPLIFT", study)
     page.plan("CAUSAL_ASSIGN", arguments, plan | keep)
+
+
+def _spill_customers(page: LivePage, inputs: Inputs, source: Customers) -> None:
+    """Formulas that make the order log into customers, which then stand for Data."""
+    given, tables = order_options(inputs), page.tables
+    page.heading("Orders")
+    names = ("id", "time", "amount", "start", "end")
+    arguments = {name: page.cell(name, given[name]) for name in names}
+    arguments |= {**tables, "orders": tables["data"]}
+    block = page.options("Customers' options", "CAUSAL_CUSTOMERS", given | {"view": "next"})
+    spill = partial(page.spill, function="CAUSAL_CUSTOMERS")
+    past = arguments | {"options": page.without_last(block)}
+    made = {"data": spill(SOURCE, "Customers", arguments=past)}
+    if "rows" not in tables:
+        column = beside(SOURCE, source.table.shape[1])
+        made["rows"] = spill(column, "Next customers", arguments=arguments | {"options": block})
+    page.tables = {**tables, **made}
+    page.heading("The campaign")
