@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from causal_engine import InputError
+from causal_engine.tables import calendar
 from causal_engine.tables.places import source_of
 from causal_excel.files import read_table, reading
 
@@ -22,6 +23,8 @@ LATE = [
     'C9,3,1.25,"North\nEast",2024-01-05',
     'C9,3,1.25,"North,2024-01-05',
     "C9,3,1.25,North,East,2024-01-05",
+    *(f"C9,3,1.25,North,{day}" for day in ("today", "2024", "2024-02-30", "05/01/2024", "NaT")),
+    *(f"C9,3,1.25,North,2024-01-05T23:59:59{end}" for end in (".75", "+02:00")),
     "C9,3",
     "id,n,spend,region,day",
 ]
@@ -44,6 +47,7 @@ def test_both_readers_agree(tmp_path, monkeypatch, late, title, end):
     (path := tmp_path / "long.csv").write_text(end.join(lines), newline="")
     expected, bulk, used = outcome(path), reading.read_in_bulk, []
     monkeypatch.setattr(reading, "SAMPLE_ROWS", 150)
+    monkeypatch.setattr(calendar, "_MANY_ROWS", 150)
     monkeypatch.setattr(reading, "read_in_bulk", lambda *a: used.append(bulk(*a)) or used[0])
     pd.testing.assert_frame_equal(outcome(path), expected, check_exact=True)
     assert late not in LATE[:3] or used[0] is not None

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from causal_engine.tables.calendar import DATE_TYPE, with_iso_dates
 from causal_engine.tables.headers import loose
 from causal_engine.tables.spellings import plain_numbers
 from causal_excel.cells import Grid, Origin, to_grid
@@ -30,7 +31,10 @@ def read_in_bulk(
     wanted: Iterable[object],
     verbatim: Collection[str],
 ) -> pd.DataFrame | None:
-    """The table as `to_frame` would give it, but for its plain numbers. `top` is the first rows."""
+    """The table as `to_frame` would give it, but for its plain numbers and ISO dates.
+
+    `top` is the first rows.
+    """
     top = to_grid(top)
     if (header := header_row(top, wanted)) is None:
         return None
@@ -41,7 +45,7 @@ def read_in_bulk(
 
 
 def _columns(
-    content: bytes, stream: TextIO, separator: str, top: Grid, first: int, as_text: Collection[int]
+    content: bytes, stream: TextIO, separator: str, top: Grid, first: int, as_text: list[int]
 ) -> list[NDArray[Any]] | None:
     sample = pd.DataFrame([[cell or None for cell in row] for row in top[first:]], dtype=object)
     numeric = {k for k in range(sample.shape[1]) if k not in as_text and _is_plain(sample[k])}
@@ -71,9 +75,16 @@ def _columns(
     ):
         return None
     body = body.loc[: body.last_valid_index()]
+    # An order log's timestamps nearly all differ, so as text they would each be looked at.
+    dated = with_iso_dates(body.drop(columns=as_text)).select_dtypes("datetime")
+    for k, column in dated.items():
+        # pandas also takes "2024" and "today" for a day.
+        if min(map(len, body[k].dropna().tolist())) >= len("2024-01-31"):
+            body[k] = column.astype(DATE_TYPE)
     guarded = b"'" in content or b"=" in content
     return [
-        column.to_numpy() if k in numeric else _texts(column, guarded) for k, column in body.items()
+        _texts(column, guarded) if column.dtype == object else column.to_numpy()
+        for _, column in body.items()
     ]
 
 
