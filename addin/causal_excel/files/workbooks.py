@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -113,11 +114,16 @@ class Workbook:
         except calamine.MergedCellsNotSupported:
             return []
 
+    @cached_property
+    def _with_tables(self) -> calamine.CalamineWorkbook:
+        """Apart, so that a damaged Table stops only those who name one."""
+        return calamine.CalamineWorkbook.from_filelike(io.BytesIO(self._content), True)
+
     def _table(self, part: str) -> Area | None:
         if not self._package:
             return None
         with self._reading():
-            book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(self._content), True)
+            book = self._with_tables
             for name in book.table_names or ():
                 if fold(name) == fold(part).removesuffix("[#all]"):
                     table = book.get_table_by_name(name)
