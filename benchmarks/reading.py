@@ -1,15 +1,18 @@
-"""Reading and checking a table, beside pandas' bare reading: `python -m benchmarks.reading`."""
+"""Reading, checking and writing a table, beside the libraries: `python -m benchmarks.reading`."""
 
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
+import xlsxwriter
 
 from benchmarks.measuring import show, timed
 from causal_engine.study import prepare_arms
 from causal_excel.files import read_table, write_table
+from causal_excel.files.package import open_package
 
 
 def customers(count: int) -> pd.DataFrame:
@@ -23,6 +26,31 @@ def customers(count: int) -> pd.DataFrame:
         offer=random.integers(2, size=count),
         sales=random.lognormal(size=count).round(2),
     )
+
+
+def beside_libraries(count: int = 50_000) -> None:
+    """The two places that handle a sheet's XML, beside the libraries that could instead."""
+    data = customers(count)
+
+    def cell_by_cell() -> None:
+        with xlsxwriter.Workbook(path, {"in_memory": True}) as book:
+            sheet = book.add_worksheet()
+            for place, (_, column) in enumerate(data.items()):
+                sheet.write_column(0, place, column.tolist())
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "table.xlsx"
+        works = {
+            "Writing, beside XlsxWriter's cells": (partial(write_table, data, path), cell_by_cell),
+            # Its quicker read-only mode does not say which rows and columns are hidden.
+            "Finding what is hidden, beside openpyxl": (
+                lambda: open_package(path.read_bytes()).extras("Sheet1"),
+                partial(openpyxl.load_workbook, path),
+            ),
+        }
+        rows = {name: [timed(work)[0] for work in pair] for name, pair in works.items()}
+    table = pd.DataFrame(rows, ["seconds", "beside"]).T
+    show(f"{count:,} rows", table.assign(ratio=table.seconds / table.beside))
 
 
 def main() -> None:
@@ -46,3 +74,4 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    beside_libraries()
