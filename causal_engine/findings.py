@@ -65,7 +65,16 @@ def listing(values: Iterable[object], most: int = 5) -> str:
     >>> listing(["a", "b", "c"], most=2)
     "'a', 'b' and 1 more"
     """
-    quoted = [f"'{value}'" for value in values]
-    if len(quoted) > most:
-        quoted[most:] = [f"{len(quoted) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+    return joined((f"'{value}'" for value in values), most)
+
+
+def joined(parts: Iterable[object], most: int = 3) -> str:
+    """A list as a sentence has it.
+
+    >>> joined("abc"), joined("abcde")
+    ('a, b and c', 'a, b, c and 2 more')
+    """
+    texts = [str(part) for part in parts]
+    if len(texts) > most:
+        texts[most:] = [f"{len(texts) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))

@@ -11,7 +11,7 @@ from causal_engine.findings import InputError
 if TYPE_CHECKING:
     from causal_engine.response.base import ResponseCurves
 
-_SPREAD = 1.96  # standard errors to the edge of a 95% interval
+SPREAD = 1.96  # standard errors to the edge of a 95% interval
 _ARC = 1 / 6  # of the observed range, either side of today: about a standard deviation of doses
 
 
@@ -40,12 +40,12 @@ def cross_table(curves: "ResponseCurves") -> pd.DataFrame:
     elasticity = np.where(others, -fall * own[rival], own[item]) + 0.0
     error = np.hypot(np.hypot(common, separate) * own[rival], fall * own_error[rival])
     alone = np.hypot(own_error, shelf.slope_error * own)
-    margin = _SPREAD * np.where(others, error, alone[item])
+    margin = SPREAD * np.where(others, error, alone[item])
 
     ratio = shelf.usual[item] / shelf.usual[rival]
     taken = np.bincount(rival, fall * ratio)
     unsure = np.bincount(rival, common * ratio) ** 2 + np.bincount(rival, (separate * ratio) ** 2)
-    reach = _SPREAD * np.sqrt(unsure)
+    reach = SPREAD * np.sqrt(unsure)
     names = np.array(curves.items, dtype=object)
     table = pd.DataFrame(
         {

@@ -12,7 +12,7 @@ from typing import ClassVar
 import numpy as np
 import scipy  # its parts load on first use, which most plans never come to
 
-from causal_engine.arrays import Bools, Floats, Ints
+from causal_engine.arrays import Floats, Ints
 
 # Of the usual outcome. Attractions stop there and at its inverse, as they would have no bound.
 FAINTEST = 0.02
@@ -89,16 +89,14 @@ class Shelf:
         """Whether some items have always moved together."""
         return len(np.unique(self.tied)) < len(self.tied)
 
-    def outcomes(self, own: Floats, steady: Bools | None = None) -> Floats:
+    def outcomes(self, own: Floats, steady: Floats | None = None) -> Floats:
         """Each item's outcome when all get, together, the doses that alone would give `own`.
 
-        `steady` marks the items whose dose is then held, in place of varying as it has.
+        `steady` runs from 0 for a dose that varies as it has, to 1 for one that is held.
         """
-        pull = self.attraction(own)
-        cross = self._cross(pull, self.diversion.value, self.closeness.value)
-        return np.asarray(own * np.exp(cross + self._calmed(steady)))
+        return own * self._from_rivals(self.attraction(own), steady)
 
-    def draws(self, own: Floats, centre: Floats, steady: Bools | None = None) -> Floats:
+    def draws(self, own: Floats, centre: Floats, steady: Floats | None = None) -> Floats:
         """Plausible `outcomes`, given draws of `own` (draws, items) around `centre` (items)."""
         random = np.random.default_rng(0)
         common = random.standard_normal((2, len(own), self.group.max() + 1))[..., self.group]
@@ -110,7 +108,7 @@ class Shelf:
         felt = self.immediacy * moved + np.minimum(self.immediacy, 1) * (self._moved(own) - moved)
         pull = attraction(felt, self.share, self.diversion.value, self.exponent)
         cross = self._cross(pull, diversion, closeness)
-        taken = self.diversion.value * (self._group_sums(self.share) - self.share)
+        taken = self.diversion.value * self._of_others(self.share)
         taken += self._by_item @ self.closeness.value
         cross *= 1 + np.clip((1 - taken) / 2, *_UNSEEN_BEND) * bend * abs(moved)
         slope = self.slope_error * factor * moved
@@ -122,14 +120,17 @@ class Shelf:
         return attraction(moved, self.share, self.diversion.value, self.exponent)
 
     def if_one_moves(
-        self, own: Floats, weight: Floats, item: Ints, instead: Floats, steady: Bools | None = None
+        self, own: Floats, steady: Floats, weight: Floats, item: Ints, instead: Floats, held: Floats
     ) -> tuple[Floats, Floats]:
         """For each single change from `own`, that item's outcome and the change in the others'.
 
+        The change gives `item` the own outcome `instead`, and makes it as steady as `held`.
         The others' outcomes count by `weight`. Their change is right to first order, and
         nearly exact where they all have one diversion.
         """
-        pull, outcome = self.attraction(own), self.outcomes(own, steady)
+        pull = self.attraction(own)
+        level = self._from_rivals(pull, steady)
+        outcome = own * level
         moved = self.immediacy[item] * self._moved(instead, item)
         parts = (self.share, self.diversion.value, self.exponent)
         share, diversion, exponent = (values[item] for values in parts)
@@ -140,9 +141,11 @@ class Shelf:
         alone = np.log((1 + share * (new - 1)) / (1 + share * (pull[item] - 1))) / exponent
         mine = -diversion * (shelf - alone)
         exposed = weight * outcome * self.diversion.value
-        others = -shelf * (self._group_sums(exposed) - exposed)[item]
+        others = -shelf * self._of_others(exposed)[item]
         fall = shelf * self._group_sums(self.share * self.diversion.value)[item]
         others *= scipy.special.exprel(-fall)
+        calmed = weight * outcome * self.steadied / np.maximum(self._of_others(self.share), 1e-12)
+        others += (held - steady[item]) * share * self._of_others(calmed)[item]
 
         change, pair = (self._by_item[item] + self._by_rival[item]).nonzero()
         first, second = self.item[pair], self.rival[pair]
@@ -154,9 +157,7 @@ class Shelf:
         )
         mine += np.bincount(change, shift * is_mine, len(item))
         felt = (weight * outcome)[first] * np.expm1(shift) * ~is_mine
-        base = np.exp(self._cross(pull, self.diversion.value, self.closeness.value))
-        level = (base * np.exp(self._calmed(steady)))[item]
-        return instead * level * np.exp(mine), others + np.bincount(change, felt, len(item))
+        return instead * level[item] * np.exp(mine), others + np.bincount(change, felt, len(item))
 
     def take(self, places: Ints) -> "Shelf":
         """The shelf of some of the items; the rest stay as they were."""
@@ -179,16 +180,23 @@ class Shelf:
     def _pooled(self, pull: Floats) -> Floats:
         return 1 + self._group_sums(self.share * (pull - 1))
 
+    def _from_rivals(self, pull: Floats, steady: Floats | None) -> Floats:
+        cross = self._cross(pull, self.diversion.value, self.closeness.value)
+        return np.exp(cross + self._calmed(steady))
+
     def _cross(self, pull: Floats, diversion: Floats, closeness: Floats) -> Floats:
         shelf = shelf_term(pull, self.share, self._pooled(pull), self.exponent)
         pairs = pair_term(pull[..., self.item], pull[..., self.rival], self.exponent[self.item])
         return np.asarray(-diversion * shelf - (closeness * pairs) @ self._by_item.T)
 
-    def _calmed(self, steady: Bools | None) -> Floats:
+    def _calmed(self, steady: Floats | None) -> Floats:
         if steady is None:
             return self.steadied
-        whole, held = (self._group_sums(s) - s for s in (self.share, self.share * steady))
+        whole, held = map(self._of_others, (self.share, self.share * steady))
         return np.asarray(self.steadied * held / np.maximum(whole, 1e-12))
+
+    def _of_others(self, values: Floats) -> Floats:
+        return self._group_sums(values) - values
 
     def _group_sums(self, values: Floats) -> Floats:
         return np.asarray((values @ self._by_group.T)[..., self.group])

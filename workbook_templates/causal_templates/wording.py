@@ -8,6 +8,8 @@ from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 import numpy as np
 
+from causal_engine.findings import joined as joined
+
 COUNT = "#,##0"
 SHARE = "0%"
 CHANGE = "+0.0%;-0.0%;0.0%"
@@ -130,15 +132,3 @@ def counted(count: float, noun: str) -> str:
 def headed(text: str) -> str:
     """Text that opens with a user's header, as a heading."""
     return text[:1].upper() + text[1:]
-
-
-def joined(parts: Iterable[object], most: int = 3) -> str:
-    """A list as a sentence has it.
-
-    >>> joined("abc"), joined("abcde")
-    ('a, b and c', 'a, b, c and 2 more')
-    """
-    texts = [str(part) for part in parts]
-    if len(texts) > most:
-        texts[most:] = [f"{len(texts) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))

@@ -15,11 +15,11 @@ from causal_engine.allocation.solver import Constraints
 from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.findings import InputError, written
 from causal_engine.response import ResponseCurves
+from causal_engine.response.cross_effects import SPREAD
 from causal_engine.response.keyed import name_some
 from causal_engine.response.shelf import Shelf
 from causal_engine.tables.places import brief
 
-_SPREAD = 1.96  # standard errors to the edge of a 95% band
 _BLOCK = 20_000  # doses at a time: all draws at all doses would fill the memory
 
 
@@ -50,19 +50,24 @@ class Problem:
         """Whether an item's best dose depends on the others' by more than the spend."""
         return bool(self.shelf or self.rules)
 
-    @cached_property
-    def steady(self) -> Bools:
-        """The rows that hold one dose. A spend will go on varying around its average."""
-        held = np.full(len(self.item), self.valuation.dose_is != "spend")
-        return (
-            held & ~(self.schedules.as_today | self.schedules.bursting) if self.schedules else held
-        )
+    def steadiness(self, row: Ints, dose: Floats) -> Floats:
+        """The share of today's variance in its item's dose that each average dose does away with.
+
+        A spend will go on varying around its average.
+        """
+        schedules, today = self.schedules, self.today
+        if self.valuation.dose_is == "spend" or not schedules:
+            return np.full(len(row), float(self.valuation.dose_is != "spend"))
+        item, depth = self.item[row], schedules.depth(row, dose)
+        variance = (depth - dose) * (dose - schedules.rest[item])
+        usual = np.where(today.variance > 0, today.variance, np.inf)[item]
+        return np.where(schedules.as_today[row], 0.0, np.maximum(1 - variance / usual, 0))
 
     @cached_property
-    def steady_today(self) -> Bools:
-        return ~self.today.uneven & (self.valuation.dose_is != "spend")
+    def steady_today(self) -> Floats:
+        return (~self.today.uneven & (self.valuation.dose_is != "spend")).astype(float)
 
-    def together(self, effect: Floats, steady: Bools) -> Floats:
+    def together(self, effect: Floats, steady: Floats) -> Floats:
         """Each item's effect once its rivals' doses have had theirs on it."""
         if not self.shelf:
             return effect
@@ -234,7 +239,7 @@ class Problem:
                 between = np.var(today - rest[..., 0], axis=1)[item]
                 between -= share * self._variance(item, depth, rest[..., 0])
                 variance = share * variance + (1 - share) * between
-            margins = np.where(known, _SPREAD * np.sqrt(np.maximum(variance, 0)), margins)
+            margins = np.where(known, SPREAD * np.sqrt(np.maximum(variance, 0)), margins)
         elif known.any():
             # A band alone does not say how errors are related: take them to pile up along it.
             at_today = self._band(item, self.today.doses[item, 0])

@@ -1,6 +1,7 @@
 """What a plan is measured against: today as it really happened, where the curves know it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +22,12 @@ class StatusQuo:
     doses: Floats  # (items, points): where on the curve the effect came from,
     weights: Floats  # and how much from each
     evening_out: Floats  # the effect that a steady spend would add, which no plan takes credit for
+
+    @cached_property
+    def variance(self) -> Floats:
+        """That of each item's dose."""
+        mean = np.sum(self.weights * self.doses, axis=1, keepdims=True)
+        return np.asarray(np.sum(self.weights * (self.doses - mean) ** 2, axis=1) * self.uneven)
 
 
 def over_periods(curves: ResponseCurves, dose_is: str, periods: float) -> ResponseCurves:

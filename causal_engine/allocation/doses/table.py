@@ -25,7 +25,8 @@ def appraisal(problem: Problem, doses: Floats, alone: bool = False) -> dict[str,
     blank = np.isnan(doses)
     charged, effect = problem.realised(problem.everyone, np.where(blank, problem.ranges.low, doses))
     effect[blank | ~np.isfinite(effect)] = np.nan
-    effect = effect if alone else problem.together(effect, problem.steady)
+    if not alone:
+        effect = problem.together(effect, problem.steadiness(problem.everyone, doses))
     return _figures(problem, problem.item, np.where(blank, np.nan, charged), effect)
 
 
@@ -187,9 +188,10 @@ def _break_even_costs(problem: Problem, doses: Floats) -> Floats:
     shelf = problem.shelf or Shelf.apart(len(doses))
     alone = problem.curves.baseline + problem.realised(everyone, doses)[1]
     undone = problem.curves.baseline + today.effect
-    sold = shelf.outcomes(alone, problem.steady)
+    steady = problem.steadiness(everyone, doses)
+    sold = shelf.outcomes(alone, steady)
     (own, revenue), (_, volume) = (
-        shelf.if_one_moves(alone, prices, everyone, undone, problem.steady)
+        shelf.if_one_moves(alone, steady, prices, everyone, undone, steady)
         for prices in (doses, today.dose)
     )
     revenue, volume = (

@@ -40,7 +40,8 @@ def _joint_margin(
         change[problem.schedules.as_today] = 0
     # Few draws of the curves are used over again, as the shelf's own errors need many.
     change = np.resize(change.T, (max(_JOINT_DRAWS, change.shape[1]), len(item)))
-    new = shelf.draws(np.maximum(baseline + effect + change, 0), baseline + effect, problem.steady)
+    steady = problem.steadiness(item, doses)
+    new = shelf.draws(np.maximum(baseline + effect + change, 0), baseline + effect, steady)
     before = baseline + today.effect
     old = shelf.draws(before + 0 * change, before, problem.steady_today)
     gains = new @ problem.valuation.rate(item, charged)

@@ -16,7 +16,7 @@ from causal_engine.allocation.shelf.choosing import best_of_each, choose, shortf
 from causal_engine.allocation.shelf.rules import Rule
 from causal_engine.allocation.shelf.state import TOLERANCE, Judge, Options
 from causal_engine.arrays import Floats, Ints
-from causal_engine.findings import InputError
+from causal_engine.findings import InputError, joined
 from causal_engine.response.keyed import name_some
 from causal_engine.response.shelf import Shelf
 
@@ -35,11 +35,11 @@ def best_together(problem: Problem, least: float, most: float) -> Optimum:
     judge = Judge(rows, shelf, (*problem.rules, *_spend_rules(problem, least, most)))
     search = Search(judge, most)
     now = np.where(np.isnan(problem.today.dose), search.low, problem.today.dose)
-    today, best = search.nearest(now), search.exchange(_stepped(search, now, most))
+    best = search.exchange(_stepped(search, now, most))
     if search.merit(best)[0] < 0:
         raise _conflict(search, best)
     if problem.cautious:
-        best = _surest(search, today, best)
+        best = _surest(search, search.nearest(now), best)
     return _optimum(search, best, most)
 
 
@@ -234,8 +234,7 @@ def _conflict(search: Search, plan: Options) -> InputError:
             guilty = rest if impossible(rest := guilty[guilty != rule]) else guilty
     else:
         guilty = np.flatnonzero(abs(reached - np.clip(reached, *judge.limits)) > TOLERANCE)
-    names = [judge.rules[place].name for place in guilty[:6]]
-    named = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    named = joined((judge.rules[place].name for place in guilty), most=6)
     start = (
         "No doses within the items' limits keep"
         if proven

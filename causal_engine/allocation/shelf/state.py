@@ -24,14 +24,14 @@ class Options:
     dose: Floats
     charged: Floats
     alone: Floats  # the outcome
-    steady: Bools
+    steady: Floats
 
     @classmethod
     def of(cls, problem: Problem, row: Ints, dose: Floats) -> "Options":
         """`problem` has a row for each schedule that an item may have."""
         item, (charged, effect) = problem.item[row], problem.realised(row, dose)
         alone = np.nan_to_num(problem.curves.baseline)[item] + effect
-        return cls(row, item, dose, charged, alone, problem.steady[row])
+        return cls(row, item, dose, charged, alone, problem.steadiness(row, dose))
 
     def __getitem__(self, chosen: Ints | Bools) -> "Options":
         return Options(*(values[chosen] for values in vars(self).values()))
@@ -86,7 +86,8 @@ class Judge:
         """If each option is the only change: its item's figures, and the change in its rivals'."""
         now = self.figures(plan)
         rate = weights * (self.figures(plan, now["outcome"] + 1)[figure] - now[figure])
-        moved = self.shelf.if_one_moves(plan.alone, rate, options.item, options.alone, plan.steady)
+        change = options.item, options.alone, options.steady
+        moved = self.shelf.if_one_moves(plan.alone, plan.steady, rate, *change)
         return self.figures(options, moved[0]), moved[1]
 
     def changes(self, plan: Options, options: Options) -> tuple[Floats, "scipy.sparse.csr_array"]:

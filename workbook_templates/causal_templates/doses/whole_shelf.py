@@ -117,7 +117,7 @@ def _outcomes(page: Page, shelf: Shelf, own: Block, alone: Floats, steady: Float
         calm = f"{steadied}*({sums[1]}-{held})/MAX({sums[2]}-{share},1E-12)"
         return f"={own.cell(k, 0)}*EXP({calm}-{wide}{close[k]})"
 
-    values = shelf.outcomes(alone, steady > 0)
+    values = shelf.outcomes(alone, steady)
     return page.workings([Column("together", map(Formula, map(outcome, items), values))])
 
 
