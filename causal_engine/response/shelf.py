@@ -99,8 +99,8 @@ class Shelf:
     def draws(self, own: Floats, centre: Floats, steady: Floats | None = None) -> Floats:
         """Plausible `outcomes`, given draws of `own` (draws, items) around `centre` (items)."""
         random = np.random.default_rng(0)
-        common = random.standard_normal((2, len(own), self.group.max() + 1))[..., self.group]
-        factor, bend = common - common.mean(axis=1, keepdims=True)
+        common = random.standard_normal((3, len(own), self.group.max() + 1))[..., self.group]
+        factor, bend, calm = common - common.mean(axis=1, keepdims=True)
         diversion = self.diversion.draw(factor, random)
         closeness = self.closeness.draw(factor[:, self.item], random)
         moved = self._moved(centre)
@@ -112,7 +112,8 @@ class Shelf:
         taken += self._by_item @ self.closeness.value
         cross *= 1 + np.clip((1 - taken) / 2, *_UNSEEN_BEND) * bend * abs(moved)
         slope = self.slope_error * factor * moved
-        return np.asarray(own * np.exp(cross + slope + self._calmed(steady)))
+        # What steadiness does is all from the bend of demand: if that is linear, it does nothing.
+        return np.asarray(own * np.exp(cross + slope + self._calmed(steady) * (1 + calm / 2)))
 
     def attraction(self, own: Floats) -> Floats:
         """Each item's attraction, raised to the exponent; 1 at its usual outcome."""

@@ -11,12 +11,13 @@ from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 
 from causal_engine.allocation.doses.ranges import Ranges
 from causal_engine.allocation.shelf.state import Options
+from causal_engine.allocation.solver import Constraints, Menu, WorkLimit, hull_steps, relax, solve
 from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.response.shelf import indicator
 
 _PENALTY = 1e4  # of the items' whole range of value, for missing a rule by its size
 _SHORTLIST = 30  # options, besides a few an item, among which whole choices are made
-_NODES = 50
+_NODES, _WORK, _GAP = 50, 1e5, 1e-3
 
 
 def choose(
@@ -30,16 +31,32 @@ def choose(
     gain = gain / (abs(gain).max() or 1.0)
     share = np.zeros(len(gain))
     share[best_of_each(options.item, -gain)] = 1
-    if ((sums @ share < limits[0]) | (sums @ share > limits[1])).any():
-        share, regret = _relaxed(options.item, gain, sums, limits)
-        if not _allowed(ranges, *(mixed := _mixed(options, share)), options, share):
-            regret[:count] = regret[share > 0] = -1
-            listed = np.sort(np.argsort(regret, kind="stable")[: 4 * count + _SHORTLIST])
-            options = options[listed]
-            share = _whole(ranges, options, gain[listed], sums[:, listed], limits)
-            mixed = _mixed(options, share)
-        return mixed[0], ranges.snap(*mixed)
-    return _mixed(options, share)
+    if not ((sums @ share < limits[0]) | (sums @ share > limits[1])).any():
+        return _mixed(options, share)
+    if len(limits.T) == 1 and (found := _knapsack(ranges, options, gain, sums, limits)):
+        return found
+    share, regret = _relaxed(options.item, gain, sums, limits)
+    if not _allowed(ranges, *(mixed := _mixed(options, share)), options, share):
+        regret[:count] = regret[share > 0] = -1
+        listed = np.sort(np.argsort(regret, kind="stable")[: 4 * count + _SHORTLIST])
+        options = options[listed]
+        share = _whole(ranges, options, gain[listed], sums[:, listed], limits)
+        mixed = _mixed(options, share)
+    return mixed[0], ranges.snap(*mixed)
+
+
+def _knapsack(
+    ranges: Ranges, options: Options, gain: Floats, sums: sparse.csr_array, limits: Floats
+) -> tuple[Ints, Floats] | None:
+    """Under one rule, such as a budget, a step is the knapsack that plans without rivals solve."""
+    order = np.lexsort((options.dose, options.row))
+    row, dose, cost = options.row[order], options.dose[order], sums.toarray()[0, order]
+    joined = ranges.smooth[row] & (np.diff(row, append=-1) == 0)
+    # With 1 added, the gap is a share of the largest gain and not of a sum near zero.
+    menu = Menu(options.item[order], cost, gain[order] + 1, joined)
+    root = relax(hull_steps(menu), Constraints(*limits[:, 0]))
+    choice = solve(root, _GAP, WorkLimit(_WORK)).choice
+    return choice and (row[choice.point], choice.read(dose))
 
 
 def best_of_each(item: Ints, *keys: Floats | Bools) -> Ints:
@@ -110,7 +127,7 @@ def _whole(
         integrality=np.repeat([0, 1], [len(costs), whole]),
         bounds=Bounds(*np.hstack([bounds, np.tile([[0.0], [np.inf]], whole)])),
         constraints=LinearConstraint(matrix, totals, totals),
-        options={"node_limit": _NODES, "mip_rel_gap": 1e-3, "presolve": False},
+        options={"node_limit": _NODES, "mip_rel_gap": _GAP, "presolve": False},
     )
     return (np.arange(size) <= options.item.max()) * 1.0 if found.x is None else found.x[:size]
 
