@@ -46,7 +46,10 @@ def _within_curve(curve: ItemCurve, rows: Ints) -> Ints:
 
 
 def _today(curve: ItemCurve) -> Ints:
-    rows = np.flatnonzero(curve.task.recent)
+    series = series_in(curve.rows)
+    assert series is not None
+    launched = series.history.panel.period >= series.panel.period.min()
+    rows = np.flatnonzero(curve.task.recent & launched)
     return within if len(within := _within_curve(curve, rows)) else rows
 
 

@@ -87,15 +87,22 @@ def _piled_at(rows: ItemRows) -> Floats:
 
 
 def without_empty_shelves(rows: ItemRows, subject: Subject) -> tuple[ItemRows, tuple[Finding, ...]]:
-    """Leave out periods with no outcome at all, where the same dose otherwise brings plenty."""
-    empty = rows.y == 0
-    if not 0 < empty.mean() < 0.4 or rows.y.min() < 0:
+    """Leave out periods with no outcome at all, where there is otherwise plenty.
+
+    They must come before the first sale, or have a dose that has sold at other times.
+    """
+    empty, timed = rows.y == 0, series_in(rows)
+    if not timed or empty.all() or not empty.any() or rows.y.min() < 0:
         return rows, ()
-    sold = rows.take(~empty)
+    sold, panel = rows.take(~empty), timed.panel
+    launch = np.full(panel.series.max() + 1, len(panel.axis))
+    np.minimum.at(launch, panel.series[~empty], panel.period[~empty])
+    later = empty & (panel.period > launch[panel.series])
     series = np.zeros(len(sold), np.intp) if sold.units is None else sold.units
     usual = np.exp(np.bincount(series, np.log(sold.y))[series] / np.bincount(series)[series])
-    alike = sold.dose.min() <= np.median(rows.dose[empty]) <= sold.dose.max()
-    if not alike or np.median(usual) < _FAR_FROM_ZERO or np.quantile(sold.y / usual, 0.02) < 0.2:
+    alike = not later.any() or sold.dose.min() <= np.median(rows.dose[later]) <= sold.dose.max()
+    plain = alike and later.sum() < 0.4 * (len(sold) + later.sum()) and len(sold) >= FEWEST_ROWS
+    if not plain or np.median(usual) < _FAR_FROM_ZERO or np.quantile(sold.y / usual, 0.02) < 0.2:
         return rows, ()
     message = (
         f"'{brief(subject.outcome)}' is 0 in {empty.sum():,} of the rows, and otherwise never near "

@@ -179,3 +179,10 @@ def test_a_new_regular_price_is_today_but_an_old_one_keeps_its_promotions(last, 
 def test_bad_periods_and_bursts_are_named(options, words):
     with pytest.raises(ce.InputError, match=words):
         ce.allocate(CHANNELS, 3000, **options)
+
+
+def test_a_frontier_has_its_rows_where_money_still_pays():
+    plan = ce.allocate(CHANNELS[1:].assign(max=1e6), 1000, value=20, objective="profit")
+    budgets = plan.frontier()["budget"]
+    # The next pound brings 20 * 400 * 2000 / (2000 + spend) ** 2, which is 1 at 2,000.
+    assert budgets.iloc[-2:].tolist() == pytest.approx([2000, 1e6], rel=1e-4)

@@ -194,3 +194,28 @@ def test_the_formula_takes_the_rules():
     direct = ce.allocate(curves, dose_is="price", unit_cost=1, rules=rules(table[1]))
     assert doses["Own"] <= 0.6 * doses["Brand"] + 1e-6
     np.testing.assert_allclose(list(doses.values()), direct.table.dose, rtol=0.02)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_discounts_on_a_ladder_under_a_budget_match_brute_force(seed):
+    depths = np.linspace(0, 0.3, 7)
+    curves, outcomes = shelf_of(seed, np.tile(depths, (4, 1)).T, np.full(4, 0.1))
+    every = np.array(list(product(depths, repeat=4)))
+    spends = (every * 3 * outcomes(every)).sum(axis=1)
+    budget = np.quantile(spends, 0.3)
+    plan = ce.allocate(curves, budget, dose_is="discount_share", value=3, ladder=depths)
+    best = outcomes(every).sum(axis=1)[spends <= budget].max()
+    assert plan.table.outcome.sum() == pytest.approx(best)
+
+
+def test_a_single_week_of_promotion_is_worth_nearly_what_none_is():
+    rng, weeks = np.random.default_rng(0), pd.date_range("2024-01-01", periods=104, freq="7D")
+    off = (rng.random((104, 4)) < 0.25) * rng.choice([0.1, 0.2, 0.33], (104, 4))
+    pull = np.array([9, 6, 4, 3]) * np.exp(5 * off)
+    sold = 9000 * pull / (10 + pull.sum(axis=1, keepdims=True)) * rng.lognormal(0, 0.03, off.shape)
+    data = pd.DataFrame({"week": weeks.repeat(4), "item": np.tile(NAMES, 104)})
+    data = data.assign(off=off.ravel(), sold=sold.ravel())
+    curves = ce.fit_curves(data, outcome="sold", dose="off", by="item", features=[])
+    plan = ce.allocate(curves, dose_is="discount_share", value=2, unit_cost=1.9, periods=52)
+    none, one = (plan.appraise(dict.fromkeys(NAMES, x))["outcome"].sum() for x in (0, 1e-5))
+    assert one == pytest.approx(none, rel=1e-3)

@@ -123,3 +123,15 @@ def test_check_says_so_too():
     data = pd.DataFrame(spending()).assign(Dose=lambda rows: rows.Sales / 2)
     found = ce.check(data, outcome="Sales", treatment="Dose", features=["Week"])
     assert (found[0].severity, found[0].code) == ("error", "commission")
+
+
+def test_weeks_before_a_product_was_launched_are_left_out():
+    data = spending()
+    early = data.assign(Dose=data.Dose.where(data.index >= 40, 0.0))
+    early["Sales"] = data.Sales.where(data.index >= 40, 0.0)
+    doses = data.Dose.quantile([0.1, 0.9])
+    found, true = (
+        fit(rows).response(doses)["effect"].diff().iloc[1] for rows in (early, data[40:])
+    )
+    assert found == pytest.approx(true, rel=0.05)
+    assert fit(early, window="all").current == pytest.approx(data.Dose[40:].mean())

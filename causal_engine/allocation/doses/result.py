@@ -114,11 +114,19 @@ class DosePlan(Plan):
         if np.isinf(most):
             most = max(2 * np.fmax(self.budget, self.spend), least)
         own = self.spend if np.isnan(self.budget) else self.budget
+        known, budgets = {own: self._best}, self._budgets(least, most, count)
+        if not self._exactly and count > 2 and own < most:
+            # Most of what can be spent may not pay, and the rows belong where it does.
+            with suppress(InputError):
+                known[most] = top = self._at(most)
+                if least < top.spend < budgets[-2]:
+                    known.setdefault(top.spend, top)
+                    budgets = np.append(self._budgets(least, top.spend, count - 1), most)
         rows: list[tuple[float, ...]] = []
-        for budget in self._budgets(least, most, count).tolist():
+        for budget in budgets.tolist():
             # Steps and ladders can make a budget impossible to meet; it then has no row.
             with suppress(InputError):
-                plan = self._best if budget == own else self._at(budget)
+                plan = known.get(budget) or self._at(budget)
                 rows.append((budget, plan.spend, *self._gain(plan), plan.gap))
         headers = ["budget", "spend", "value", "gain", "low", "high", "gap"]
         table = pd.DataFrame(rows, columns=headers)

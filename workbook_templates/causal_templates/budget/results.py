@@ -255,7 +255,7 @@ def _write_frontier(book: Book, results: BudgetResults) -> None:
     table, levels_off = results.frontier, None
     if results.settings.spend == "at_most":
         # Budgets that would not be spent add rows, and nothing else.
-        unused = table["spend"] >= table["spend"].max() * (1 - 1e-4)
+        unused = table["spend"] >= table["spend"].max() * (1 - 1e-3)
         table = table[~unused | ~unused.shift(fill_value=False)]
         levels_off = (
             "Beyond the last row, more money is not spent: it would not pay, or the limits bar it."
