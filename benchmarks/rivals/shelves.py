@@ -118,6 +118,28 @@ def _aisles(random, usual, size) -> Demand:
     return _in_logs(random, usual, size, cross)
 
 
+def _tiers(random, usual, size) -> Demand:
+    """A cut in a dear brand draws shoppers from the cheap ones, and hardly the other way round."""
+    dear = usual > np.median(usual)
+    cross = size * np.where(dear, 1.0, np.where(dear[:, None], 0.1, 0.6)) * (1 - np.eye(len(size)))
+    reach = random.uniform(0.3, 0.7) * np.where(dear, 0.6, 1.0)
+    return _in_logs(random, usual, size, reach[:, None] * cross / cross.sum(axis=1, keepdims=True))
+
+
+def _flavours(random, usual, size) -> Demand:
+    """Products lie on a map of tastes, and units move between them as they are near."""
+    place, own = random.random((len(size), 2)), random.uniform(1.6, 2.6, len(size))
+    near = np.exp(-np.linalg.norm(place[:, None] - place, axis=2) * np.sqrt(len(size)))
+    near = near * size * (1 - np.eye(len(size)))
+    moved = random.uniform(0.3, 0.6) * near / near.sum(axis=1, keepdims=True)
+
+    def demand(prices):
+        extra = size * np.expm1(-own * (prices / usual - 1))
+        return np.maximum(size + extra - extra @ moved, 0.02 * size)
+
+    return demand
+
+
 DESIGN = {
     "logit": _logit,
     "nested": _nested,
@@ -128,8 +150,14 @@ DESIGN = {
     "index": _index,
     "ladder": _ladder,
     "tastes": _tastes,
+    "switchers": _switchers,
 }
-HELD_BACK = {"budget shares": _budget_shares, "switchers": _switchers, "aisles": _aisles}
+HELD_BACK = {
+    "budget shares": _budget_shares,
+    "aisles": _aisles,
+    "tiers": _tiers,
+    "flavours": _flavours,
+}
 FAMILIES = DESIGN | HELD_BACK
 
 

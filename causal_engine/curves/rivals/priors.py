@@ -9,6 +9,7 @@ from causal_engine.curves.rivals.regressors import NOW, SHELF, SLOPE
 from causal_engine.curves.rivals.sparsity import Likelihood, shrink_pairs
 
 _LAGS_BEFORE, _LAG_SPREAD = 0.1, 0.3  # the odds and size of a delayed response to rivals
+_BLUR = 0.3  # no pair takes just what its share of the shelf implies: it strays by so much of that
 _UNEVEN = 0.3  # items' diversions differ by at least this share of their mean
 
 
@@ -69,7 +70,8 @@ def learn_pairs(prior: Prior, posterior: Posterior, rivals: Ints, share: Floats)
     reverse[keys[reverse] != wanted] = -1
     # What one gains the other loses, so the smaller of two feels more of it.
     scale = np.sqrt(2 * share[rival] / (share[item] + share[rival]))
-    *found, chance = shrink_pairs(seen, scale, reverse, count * (count - 1) // 2)
+    blur = _BLUR * posterior.shared[SHELF].sum() * share[rival]
+    *found, chance = shrink_pairs(seen, scale, blur, reverse, count * (count - 1) // 2)
     centre, spread = (part.reshape(count, most) for part in seen.prior_giving(*found))
     # Half a step, as pairs that explain the same thing would otherwise swap it to and fro.
     old = spread / (spread + variance)

@@ -14,6 +14,7 @@ from causal_engine.series.serial import cosine_sums
 # The chance of rivalry before any data. Products that have prices compete more often than do
 # regions or channels with a spend.
 _PRICES_COMPETE, _OTHERS_COMPETE = 0.5, 0.2
+_BESIDE_PAIRS = 0.9  # where some pair clearly competes, fainter rivalry is likely too
 _CHOICE = 0.8  # the most belief in a logit's bend, against a constant elasticity
 
 
@@ -46,6 +47,7 @@ def rivalry_of(system: System) -> Rivalry:
     with_total = _covariances(system, total, total[:, :pooled].sum(axis=0))
     inflation = _design_effect(system, *with_total)
     before = _PRICES_COMPETE if falling else _OTHERS_COMPETE
+    before += (_BESIDE_PAIRS - before) * system.close.max()
     mean, variance, chance = system.shelf_wide(before, inflation)
     flat = posterior.shared_covariance[SHELF, SHELF].sum()
     slopes = _covariances(system, 0 * total, diversion)[0] / flat

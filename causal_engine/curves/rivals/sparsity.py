@@ -53,15 +53,16 @@ def moments(chances: Floats, means: Floats, variances: Floats) -> tuple[Floats, 
 
 
 def shrink_pairs(
-    seen: Likelihood, scale: Floats, reverse: Ints, pairs: int
+    seen: Likelihood, scale: Floats, blur: Floats, reverse: Ints, pairs: int
 ) -> tuple[Floats, Floats, Floats]:
     """Each coefficient's posterior mean, variance and chance of being other than zero.
 
     A pair's two directions share a component. `reverse` is the position of the other direction, or
-    -1, and `scale` how much larger this one should be. The rest of the `pairs` were screened out.
+    -1, and `scale` how much larger this one should be. Even an ordinary pair strays by `blur`. The
+    rest of the `pairs` were screened out.
     """
     evidence, means, variances = seen.under(
-        scale[:, None] * _MEANS, scale[:, None] ** 2 * _VARIANCES
+        scale[:, None] * _MEANS, scale[:, None] ** 2 * _VARIANCES + blur[:, None] ** 2
     )
     evidence += np.where(reverse[:, None] >= 0, evidence[reverse], 0.0)
     likelihood = np.exp(evidence - logsumexp(evidence, axis=1, keepdims=True))
