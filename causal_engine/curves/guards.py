@@ -113,6 +113,21 @@ def require_zeros(y: Floats, panel: Panel, subject: Subject) -> None:
         )
 
 
+def refuse_running_total(y: Floats, panel: Panel, subject: Subject) -> None:
+    """Refuse an outcome that only ever rises, but for starting again, as a year to date does."""
+    links = Links.of(panel)
+    rows = np.flatnonzero(np.isfinite(links.gap))
+    now, before = y[rows], y[links.previous[rows]]
+    rises, restarts = now > before, now < 0.6 * before
+    if len(rows) >= 2 * FEWEST_ROWS and rises.mean() > 0.85 and np.all(restarts | (now >= before)):
+        word = panel.axis.word
+        raise subject.refusal(
+            f"'{brief(subject.outcome)}' rises in nearly every {word}, as a running total does.",
+            f"Give each {word}'s own amount: this total less the last.",
+            code="running_total",
+        )
+
+
 def judge_calendar(left: float, panel: Panel, subject: Subject) -> tuple[Finding, ...]:
     """Refuse a dose of which a trend and a season leave only the share `left`."""
     header = panel.axis.header

@@ -11,6 +11,7 @@ from causal_engine.study.periods import WEEK, YEAR
 from causal_engine.study.time_axis import TimeAxis
 
 _LONGEST = 0.17  # of a year; anything longer is a season
+_OF_A_MONTH = 0.3
 _ABOUT_EASTER = 21  # days
 
 
@@ -40,7 +41,7 @@ class Stretches:
 def stretches_of(axis: TimeAxis, first: int, count: int) -> Stretches:
     """Every stretch that `count` periods from the `first` have in two years or more."""
     orders, starts, ends, offset = [np.empty(0, np.intp)], [], [], 0
-    for years in _clocks(axis, np.arange(first, first + count)):
+    for years, longest in _clocks(axis, np.arange(first, first + count)):
         order = np.argsort(years % 1)[: np.count_nonzero(~np.isnan(years))]
         # Two turns of the year, so that a stretch may run from Christmas into January.
         place = np.append(years[order] % 1, years[order] % 1 + 1)
@@ -48,8 +49,8 @@ def stretches_of(axis: TimeAxis, first: int, count: int) -> Stretches:
         changes = np.cumsum(np.diff(year, prepend=0) != 0)
         edges = np.flatnonzero(np.diff(place, prepend=-9, append=9) > 1e-6)
         start, last = edges[edges < len(order), None], edges[1:] - 1
-        fits = (place[last] - place[start] < _LONGEST) & (changes[last] > changes[start])
-        fits &= last - start >= max(len(np.unique(year)) - 3, 1)
+        fits = (place[last] - place[start] < longest) & (changes[last] > changes[start])
+        fits &= last - start >= max(0.8 * len(np.unique(year)) - 2.5, 1)
         rows, columns = np.nonzero(fits)
         starts.append(offset + start[rows, 0])
         ends.append(offset + last[columns] + 1)
@@ -58,18 +59,22 @@ def stretches_of(axis: TimeAxis, first: int, count: int) -> Stretches:
     return Stretches(*(np.concatenate([orders[0], *part]) for part in (orders, starts, ends)))
 
 
-def _clocks(axis: TimeAxis, period: Ints) -> list[Floats]:
-    """The periods in years, in each way that a holiday recurs: by date, by weekday or by Easter."""
+def _clocks(axis: TimeAxis, period: Ints) -> list[tuple[Floats, float]]:
+    """The periods in turns of each cycle, with the share of a turn that a stretch may last.
+
+    A holiday recurs by date, by Easter or by weekday, and pay day by the month.
+    """
     if not axis.dated or axis.length > 2 * WEEK:
         cycles = [YEAR / axis.length] if axis.length else [YEAR / WEEK, 12]
-        return [(period + 0.5) / round(cycle, 2) for cycle in cycles if 12 <= cycle < len(period)]
+        return [((period + 0.5) / round(c, 2), _LONGEST) for c in cycles if 12 <= c < len(period)]
     days = axis.starts[period].astype("datetime64[D]")
     month, year = days.astype("datetime64[M]"), days.astype("datetime64[Y]").astype(np.intp)
-    by_date = (month.astype(float) + ((days - month).astype(float) + 0.5) / 31) / 12
+    months = month.astype(float) + ((days - month).astype(float) + 0.5) / 31
     easters = [
         pd.Timestamp(1970 + y, 1, 1) + pd.offsets.Easter() for y in range(year[0], year[-1] + 1)
     ]
     after = (days - np.array(easters, "datetime64[D]")[year - year[0]]).astype(float)
     near = abs(after + axis.length / 2) <= _ABOUT_EASTER
     by_weekday = [(period + 0.5) / (52 * WEEK)] * (axis.length == 1)
-    return [by_date, np.where(near, year + 0.5 + after / YEAR, np.nan), *by_weekday]
+    yearly = [months / 12, np.where(near, year + 0.5 + after / YEAR, np.nan), *by_weekday]
+    return [*((years, _LONGEST) for years in yearly), (months, _OF_A_MONTH)]

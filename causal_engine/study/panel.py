@@ -122,7 +122,9 @@ def find_panel(
     found = []
     for axis, period in time_axes(free):
         panel, chosen = Panel(axis, series, period), axis.header in named
-        if axis.dated:
+        sizes = np.bincount(period + 1)[1:]
+        # A counter that stores share has as many rows in each period; an age has not.
+        if axis.dated or (chosen and np.mean(sizes == sizes.max()) > 0.8):
             panel = _with_unit(panel, free)
         periods = len(pd.unique(period))
         # Row numbers count up too, so a counter must be a feature, or be shared between series.

@@ -30,6 +30,7 @@ _FORMS = tuple(
         r"{mark}{number}[-/_,. ]+{year}",
         r"{short}[-/_ ]*{letter}{number}",
         r"{letter}{number}[-/_,. ]+{short}",
+        r"(?P<mark>)(?P<number>\d\d)/(?P<year>[1-4]\d)",
     )
 )
 _NUMBERED = re.compile(r"([^\d@]*)(\d{1,15})([^\d@]*)")

@@ -24,7 +24,7 @@ from causal_engine.study.questions import (
     groupings_in,
     warn_of_pilots,
 )
-from causal_engine.study.repeats import refuse_twins
+from causal_engine.study.repeats import refuse_copies, refuse_twins
 from causal_engine.study.residuals import Comparison, codes_of
 from causal_engine.study.roles import Roles, Said
 from causal_engine.study.selection import BLANKS
@@ -33,7 +33,9 @@ from causal_engine.study.unread_time import (
     ask_about_row_order,
     ask_about_shared_periods,
     ask_about_unread_time,
+    ask_about_years,
 )
+from causal_engine.study.unreliable import copies_in, refuse_leaks, without_blank_confounders
 from causal_engine.study.unsold import skip_unpriced
 from causal_engine.study.whole_numbers import weighed, without_ids
 from causal_engine.tables.headers import find_column
@@ -136,6 +138,9 @@ def prepare_doses(
 def _study(roles: Roles, comparison: Comparison, randomised: bool, graph: Any) -> Study:
     """The steps that need all of the columns."""
     comparison = replace(comparison, reads=without_ids(roles, comparison))
+    refuse_leaks(roles, comparison)
+    if not randomised:
+        comparison = without_blank_confounders(roles.selection, comparison)
     comparison, panel = _sorted(roles, comparison)
     rows, period, found = comparison.rows, None, {}
     if panel is not None:
@@ -150,6 +155,7 @@ def _study(roles: Roles, comparison: Comparison, randomised: bool, graph: Any) -
     if panel is None:
         ask_about_unread_time(roles, comparison)
         ask_about_shared_periods(roles, comparison, asked)
+        ask_about_years(roles, comparison, groupings.values())
         ask_about_row_order(roles, comparison, randomised)
     comparison = weighed(roles, comparison, groupings, panel, period)
     verdict, in_graph = graph_verdict(roles, comparison, graph)
@@ -175,6 +181,7 @@ def _study(roles: Roles, comparison: Comparison, randomised: bool, graph: Any) -
     )
     if roles.said.unit is None and panel is None:
         refuse_twins(study, comparison.treatment[rows], comparison.item[rows])
+        refuse_copies(study, comparison.treatment[rows])
     if reads or randomised or graph is not None or (panel and not comparison.has_arms):
         return study
     return replace(study, findings=(*study.findings, _no_features(roles.treatment)))
@@ -195,6 +202,8 @@ def _sorted(roles: Roles, comparison: Comparison) -> tuple[Comparison, Panel | N
         undated = np.isin(np.arange(len(roles.data)), rows[blank])
         roles.selection.skip_missing(find_column(roles.data, panel.axis.header, "time"), undated)
         rows, panel = rows[~blank], panel.take(np.flatnonzero(~blank))
+    if panel is not None and (copies := copies_in(roles.selection, rows, panel)).any():
+        rows, panel = rows[~copies], panel.take(np.flatnonzero(~copies))
     reads = in_order_of_content(comparison.reads, rows, comparison.treatment, comparison.y)
     keys: list[Floats | Ints] = [comparison.item, *(values for _, values in reads)]
     keys += [comparison.treatment, comparison.y]

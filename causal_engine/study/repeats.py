@@ -112,6 +112,28 @@ def _left_within(comparison: Comparison, grouping: Grouping, named_number: bool)
     return left if residuals.differ(grouping.codes[residuals.rows])[0] < 0.01 else 1.0
 
 
+def refuse_copies(study: Study, treatment: Floats | Ints) -> None:
+    """Stop where many rows match another in everything, though outcomes otherwise seldom tie."""
+    rows = np.flatnonzero((np.diff(study.y) == 0) & (np.diff(treatment) == 0) & (study.y[1:] != 0))
+    filled = np.flatnonzero(study.y)
+    if len(rows) < max(0.15 * len(filled), 30):
+        return
+    cells = study.data.iloc[study.rows[filled]]
+    if (copies := cells.duplicated().to_numpy()).mean() < 0.15:
+        return
+    # Coarse rows tie by chance, but then their outcomes tie far more often still.
+    outcomes = len(np.unique(study.y[filled]))
+    if outcomes > max(0.5 * np.sum(~copies), 100) and study.x.shape[1]:
+        raise InputError(
+            f"{copies.sum():,} rows are exact copies of others, even in '{study.outcome}'. Counted "
+            "as separate cases, they would give too narrow an interval.",
+            "Use Data > Remove Duplicates, or set unit=none if every row is a separate case.",
+            study.outcome,
+            code="repeats",
+            option="unit",
+        )
+
+
 def refuse_twins(study: Study, treatment: Floats | Ints, item: Ints) -> None:
     """Stop where rows repeat a case that no column names. Sorting has made twins neighbours."""
     count = len(item)

@@ -87,7 +87,7 @@ class Comparison:
                 column -= means(group, column)[group]
         left = _less(stack[: ends[2]], stack[ends[2] :])
         units = None if self.units is None else self.units[rows]
-        return Residuals(rows, _less(left[:1], left[1:])[0], left[1 : ends[1]], units)
+        return Residuals(rows, _less(left[:1], left[1:])[0], left[1 : ends[1]], units, left[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +98,12 @@ class Residuals:
     outcome: Floats  # given the features and the treatment
     treatment: Floats  # a row a contrast, given the features
     units: Ints | None
+    with_effect: Floats  # the outcome given the features alone
+
+    @property
+    def slopes(self) -> Floats:
+        """The standardised effect of each contrast."""
+        return np.linalg.lstsq(self.treatment.T, self.with_effect)[0]
 
     def differ(
         self, groups: Ints, smooth: Floats | None = None, cases: Ints | None = None

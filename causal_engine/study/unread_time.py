@@ -16,6 +16,8 @@ from causal_engine.tables.headers import find_column
 _MOST_COUNTED = 5_000  # rows; a longer run of numbers that never repeat counts no periods
 _CLEAR_LAG = 3.3  # standard errors, which chance passes once in a thousand tables
 _FEWEST_SHARED = 12  # periods
+_NEARBY = np.full(11, 1 / 11)  # whose mean takes out the season
+_ONE_SIDE = np.array([-0.4, -1, 0, 1, 0.4])
 
 
 def ask_about_unread_time(roles: Roles, comparison: Comparison) -> None:
@@ -42,6 +44,31 @@ def ask_about_unread_time(roles: Roles, comparison: Comparison) -> None:
             code="unread_time",
             option="features",
         )
+
+
+def ask_about_years(roles: Roles, comparison: Comparison, groupings: Iterable[Grouping]) -> None:
+    """Stop at a feature that counts weeks or months down the sheet, and starts again each year."""
+    if comparison.has_arms or roles.timeless:
+        return
+    rows, units = np.sort(comparison.rows), comparison.units
+    for grouping in groupings:
+        if grouping.header not in roles.features or grouping.count not in (12, 13, 52, 53):
+            continue
+        series = series_of(
+            [comparison.item[rows], None if units is None else units[rows]], len(rows)
+        )
+        steps = np.diff(grouping.codes[rows[np.argsort(series, kind="stable")]])
+        turns = np.sum(steps <= 2 - grouping.count) - series.max()
+        if np.mean(steps == 1) > 0.85 and 0 < turns <= 10 * (series.max() + 1):
+            raise InputError(
+                f"'{grouping.header}' starts again down the sheet, so the order of the periods is "
+                "unknown, and trend and carry-over would be missed.",
+                "Add a column of years or dates, or name the store as unit. If the order means "
+                "nothing, set time=none.",
+                grouping.header,
+                code="unread_time",
+                option="time",
+            )
 
 
 def ask_about_row_order(roles: Roles, comparison: Comparison, randomised: bool) -> None:
@@ -125,5 +152,8 @@ def _lead_and_lag(comparison: Comparison) -> float:
     """
     residuals = comparison.linear
     dose = residuals.treatment[0]
-    scores = residuals.outcome[1:-1] * (dose[:-2] - dose[2:])
+    if len(dose) < len(_NEARBY):
+        return 0.0
+    outcome = residuals.outcome - np.convolve(residuals.outcome, _NEARBY, "same")
+    scores = outcome * np.convolve(dose, _ONE_SIDE, "same")
     return float(abs(scores.sum()) / (np.linalg.norm(scores) + 1e-300))

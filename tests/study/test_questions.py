@@ -446,3 +446,35 @@ def test_any_random_share_that_did_worse_is_asked_about_unless_it_is_called_an_o
     with pytest.raises(ce.InputError, match="held out"):
         prepare_arms(data, treatment="KG", **names)
     assert prepare_arms(data, treatment="Got_coupon", **names).arms == (0, 1)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_waves_of_unlike_sizes_are_asked_about_by_their_number_or_by_the_customers(first):
+    data = waves([first, first + 1, first + 2])
+    data = data[(data.k == first) | (data.index % 3 == 0)].sort_values("k", kind="stable")
+    assert question(data, randomised=True) == ("omitted", "k")
+    assert question(data.assign(k=np.arange(len(data)) + 1001), randomised=True) == ("omitted", "k")
+
+
+def test_customers_numbered_after_sorting_by_arm_and_outcome_are_not_asked_about():
+    data = trial().sort_values(["t", "y"]).assign(k=np.arange(2000))
+    assert arms_of(data).findings == ()
+
+
+def test_week_numbers_that_start_again_ask_for_the_year():
+    with pytest.raises(ce.InputError, match="'k' starts again"):
+        prepare_doses(
+            borrowed().assign(k=np.arange(156) % 52 + 1), outcome="y", dose="dose", features="k"
+        )
+
+
+def test_stores_that_share_a_counter_are_series_though_no_unit_is_named():
+    data = borrowed().assign(k=np.arange(156) % 52 + 1, store=np.repeat(list("abc"), 52))
+    curves = ce.fit_curves(data, outcome="y", dose="dose", features="k")
+    assert curves.response([20]).effect.iloc[0] == pytest.approx(80, abs=30)
+
+
+@pytest.mark.parametrize("written", ["%m.%Y", "%m/%y"])
+def test_a_month_before_its_year_is_a_period(written):
+    data = borrowed().assign(k=MONTHS.strftime(written))
+    assert prepare_doses(data, outcome="y", dose="dose", features="k").panel.axis.word == "month"

@@ -135,3 +135,11 @@ def test_weeks_before_a_product_was_launched_are_left_out():
     )
     assert found == pytest.approx(true, rel=0.05)
     assert fit(early, window="all").current == pytest.approx(data.Dose[40:].mean())
+
+
+@pytest.mark.parametrize("years", [1, 3])
+def test_a_running_total_is_refused(years):
+    data = spending()
+    data["Sales"] = data["Sales"].groupby(data.index // (52 * years)).cumsum()
+    with pytest.raises(ce.InputError, match="running total"):
+        fit(data)

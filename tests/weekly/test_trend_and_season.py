@@ -237,3 +237,16 @@ def test_a_deal_that_only_ever_ran_at_christmas_is_refused():
     sales = usual(np.random.default_rng(0), 156) + 500 * peak
     with pytest.raises(ce.InputError, match=r"'Dose' is fixed by .*'Week'"):
         fit(pd.DataFrame({"Week": dates, "Dose": 20 * peak, "Sales": sales}))
+
+
+@pytest.mark.parametrize(
+    "lifted",
+    [lambda days: days >= days[90], lambda days: days.day >= 25],
+    ids=["new stores", "pay day"],
+)
+def test_spend_that_steps_up_with_demand_gets_no_credit_for_it(lifted):
+    random, high = np.random.default_rng(1), lifted(mondays(156))
+    spend = random.uniform(200, 2_200, 156) + 900 * high
+    sales = usual(random, 156, noise=15) + lift(spend) + 300 * high
+    curves = fit(pd.DataFrame({"Week": mondays(156), "Dose": spend, "Sales": sales}), reference=500)
+    assert effect(curves).effect == pytest.approx(lift(2_000) - lift(500), rel=0.12)

@@ -2,8 +2,10 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
+from scipy.special import softmax
 
 from causal_engine.arrays import Bools, Floats
 from causal_engine.curves.adjustment.rows import ItemRows
@@ -15,8 +17,9 @@ from causal_engine.curves.dynamics.serial import series_in
 from causal_engine.curves.inherited import Inherited
 from causal_engine.learning.links import IDENTITY
 
-_ITEMS_IN_PRIOR = 2.0  # the first belief counts for as much as this many other items
-_UNLIKE_THE_OTHERS = 0.1
+# How items' timing may be alike: the belief that hardly any, half or nearly all of them have lags.
+_ALIKE = ((0.05, 0.55), (0.5, 0.12), (0.95, 0.33))
+_SAME, _KINDRED = 0.55, 0.35  # of those with lags: the commonest component, and others of its sign
 _EITHER_WAY = 0.7  # a deviation, beside a dip that may or may not be the dose's doing
 _NEGLIGIBLE = 0.01  # of a kernel's weight: its tail is cut there
 _LEAST_TOTAL = 0.003  # of a kernel's weight: shares of a smaller lasting effect would be huge
@@ -46,18 +49,29 @@ def share_timing(fits: Mapping[Hashable, Dynamics]) -> dict[Hashable, Timing]:
 
 
 def _weigh(fits: Sequence[LagModels]) -> list[Floats]:
-    """The leave-one-out update of a Dirichlet-multinomial model, iterated a few times."""
-    belief = kernel_prior(fits[0].prior.centre.shape[1]).belief
-    evidence = np.zeros((len(fits), len(belief)))
+    """The exact posterior of a hierarchical model: items draw from one of a few mixtures."""
+    mixtures, belief = _mixtures(fits[0].prior.centre.shape[1])
+    evidence = np.zeros((len(fits), mixtures.shape[1]))
     for row, models in zip(evidence, fits, strict=True):
         row[models.places] = np.exp(models.log_evidence - models.log_evidence.max())
-    prior = np.broadcast_to(belief, evidence.shape)
-    for _ in range(5):
-        weights = prior * evidence / np.vecdot(prior, evidence)[:, None]
-        others = weights.sum(axis=0) - weights
-        prior = (_ITEMS_IN_PRIOR * belief + others) / (_ITEMS_IN_PRIOR + len(fits) - 1)
-        prior = _UNLIKE_THE_OTHERS * belief + (1 - _UNLIKE_THE_OTHERS) * prior
+    likelihood = evidence @ mixtures.T
+    posterior = softmax(np.log(belief) + np.log(likelihood).sum(axis=0))
+    weights = evidence * ((posterior / likelihood) @ mixtures)
     return [row[models.places] for row, models in zip(weights, fits, strict=True)]
+
+
+@cache
+def _mixtures(lags: int) -> tuple[Floats, Floats]:
+    """A row of shares of the kernels' components for each mixture, and the belief in each."""
+    prior = kernel_prior(lags)
+    if lags == 1:
+        return np.ones((1, 1)), np.ones(1)
+    belief, sign = prior.belief[1:] / prior.belief[1:].sum(), prior.centre[1:, 1:].sum(axis=1) > 0
+    kin = np.equal.outer(sign, sign) * belief
+    kin /= kin.sum(axis=1, keepdims=True)
+    lagged = _SAME * np.eye(len(belief)) + _KINDRED * kin + (1 - _SAME - _KINDRED) * belief
+    rows = [np.insert(share * lagged, 0, 1 - share, axis=1) for share, _ in _ALIKE]
+    return np.vstack(rows), np.concatenate([weight * belief for _, weight in _ALIKE])
 
 
 def _average(fit: Dynamics, weights: Floats) -> Timing:

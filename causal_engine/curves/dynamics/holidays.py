@@ -21,7 +21,7 @@ _CLEAR = 21.0  # a chi-square, which the best of a year's stretches seldom reach
 _ROUNDED = 13.0  # one for the three terms of a bump, in both series
 _MOST, _PERIODS_EACH = 10, 8  # terms
 _SLOW_WAVES = 1  # the band of the baseline
-_LAG_TERMS = 7
+_LAG_TERMS, _SHORTEST = 7, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ def holidays(sample: Sample, baseline: Baseline) -> Floats:
         filled[:, means.seen] = residuals
         return stretches.best(filled)
 
-    found: list[Floats] = []
+    found = _level_shift(means, count, components.links) if spare > _PERIODS_EACH else []
     while len(found) < room:
         term, score = strongest(means.left(found)[0])
         if score < 0.7 * _CLEAR:
@@ -87,6 +87,32 @@ def _means(sample: Sample, baseline: Baseline, components: Components) -> _Means
     smooth = np.vstack([baseline.terms[baseline.band <= _SLOW_WAVES], baseline.repeating[:2]])
     plain = np.vstack([smooth[:, seen], features])
     return _Means(seen, effects[0], outcome[0], plain, effects)
+
+
+def _level_shift(means: _Means, count: int, links: Links) -> list[Floats]:
+    """A lasting step in the outcome, as when stores open, by the sup-Wald test (Andrews, 1993)."""
+    terms = np.vstack([means.effects[:1], means.effects[2:], means.plain])
+    rest = solve(terms @ terms.T, terms)
+    residual = means.outcome - (rest @ means.outcome) @ terms
+    sizes = np.arange(1, len(residual) + 1)
+    left = sizes - np.einsum("ij,ij->j", rest.cumsum(axis=1), terms.cumsum(axis=1))
+    scores = (residual.cumsum() ** 2 / np.maximum(left, 1e-3))[_SHORTEST - 1 : -_SHORTEST]
+    if scores.max() < _CLEAR * residual.var():
+        return []
+    term = 1.0 * (np.arange(count) >= means.seen[_SHORTEST + scores.argmax()])
+    table = np.vstack([terms, term[means.seen], means.outcome])
+    # A wandering outcome has steps of a kind everywhere, so it is judged under AR(1) errors.
+    rho = np.clip(links.autocorrelation(_left_of(table)), 0, 0.95)
+    white = links.whiten(table.T, rho).T
+    without, within = _left_of(np.delete(white, -2, axis=0)), _left_of(white)
+    gain = (without @ without / (within @ within + 1e-300) - 1) * (len(within) - len(table))
+    return [term] if gain > _CLEAR else []
+
+
+def _left_of(table: Floats) -> Floats:
+    """The last row less its regression on the others."""
+    gram = table @ table.T
+    return np.asarray(table[-1] - solve(gram[:-1, :-1], gram[:-1, -1]) @ table[:-1])
 
 
 def _evidence(residuals: Floats, sizes: Floats, term: Floats, links: Links) -> float:

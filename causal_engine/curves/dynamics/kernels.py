@@ -16,7 +16,7 @@ from causal_engine.series.carry_over import delayed, geometric
 
 DIRECTIONS = 4
 # The belief in each family, beside 1 for no carry-over at all.
-_GEOMETRIC, _LOOSE, _TWO_SPEEDS, _DELAYED, _BORROWED, _FREE = 0.2, 0.04, 0.06, 0.08, 0.15, 0.02
+_GEOMETRIC, _LOOSE, _TWO_SPEEDS, _DELAYED, _BORROWED, _FREE = 0.2, 0.04, 0.03, 0.08, 0.15, 0.02
 _LATEST_PEAK = 5
 _ADSTOCK = 0.6  # of the belief in a positive kernel
 _LATTICE = (np.arange(5) + 0.5) / 5
