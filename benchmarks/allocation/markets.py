@@ -12,6 +12,11 @@ SHAPES = {
     "levelling": lambda x, half: 1 - np.exp(-0.7 * x / half),
     "s_curve": lambda x, half: x**2.5 / (half**2.5 + x**2.5),
 }
+DEMANDS = {
+    "constant": lambda price, elasticity: price**elasticity,
+    "logit": lambda price, elasticity: np.exp(elasticity * (price - 1)),
+    "linear": lambda price, elasticity: np.maximum(1 + elasticity * (price - 1), 0.05),
+}
 
 
 @dataclass(frozen=True)
@@ -68,19 +73,20 @@ class Spend:
 
 @dataclass(frozen=True)
 class Prices:
-    """Constant elasticities around -2.2, priced near their best. `noise` is in logs."""
+    """Elasticities around -2.2 at the usual price, which is near the best. `noise` is in logs."""
 
     items: int
     rows: int
     spread: float
     noise: float
+    demand: str = "constant"
 
     def __call__(self, rng):
         elasticity = -2.2 + self.spread * rng.normal(size=(self.items, 1))
         size = 500 * np.exp(0.5 * rng.normal(size=(self.items, 1)))
 
         def units(price):
-            return size * (price / 3.6) ** elasticity
+            return size * DEMANDS[self.demand](price / 3.6, elasticity)
 
         def profit(price):
             return ((price - 2) * units(price)).mean(axis=1, keepdims=True)
@@ -129,7 +135,7 @@ class Flights:
         return Case(*_table(spend, sold, weekly=True), {"budget": "current"}, gain)
 
 
-# The first group shaped the method. The second was first run on the finished code.
+# The first group shaped the method. The second was written before its last changes, and run after.
 DESIGN = {
     "30 alike products": Spend(30, 30, 0.0, 0.2),
     "20 noisy regions": Spend(20, 52, 0.3, 0.5, sizes=0.6),
@@ -139,8 +145,6 @@ DESIGN = {
     "10 items, budget up 30%": Spend(10, 52, 0.15, 0.4, bends=0.3, budget=1.3),
     "8 prices": Prices(8, 52, 0.4, 0.15),
     "15 nearly alike prices": Prices(15, 40, 0.1, 0.2),
-}
-HELD_BACK = {
     "15 weekly regions, root curves": Spend(15, 104, 0.25, 0.45, 0.8, shape="root", weekly=True),
     "6 alike S-curves": Spend(6, 80, 0.0, 0.25, shape="s_curve"),
     "25 items, budget cut 15%": Spend(25, 40, 0.5, 0.6, 0.3, 0.4, shape="levelling", budget=0.85),
@@ -148,6 +152,14 @@ HELD_BACK = {
     "5 prices, well measured": Prices(5, 104, 0.5, 0.08),
     "20 prices, two years": Prices(20, 104, 0.3, 0.15),
     "4 channels with flights": Flights(4, 0.2),
+}
+HELD_BACK = {
+    "25 alike prices, logit demand": Prices(25, 36, 0.05, 0.18, "logit"),
+    "12 prices, linear demand": Prices(12, 60, 0.3, 0.15, "linear"),
+    "10 nearly alike prices, short": Prices(10, 30, 0.15, 0.15),
+    "16 items, half useless": Spend(16, 60, 0.2, 0.35, 0.5, duds=0.5, shape="levelling"),
+    "9 alike regions, root curves": Spend(9, 70, 0.0, 0.3, sizes=0.5, shape="root"),
+    "14 S-curves, budget up 20%": Spend(14, 45, 0.35, 0.3, bends=0.3, shape="s_curve", budget=1.2),
 }
 
 
