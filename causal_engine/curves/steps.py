@@ -81,7 +81,7 @@ class Alone:
         """The fit with what the other items say of it."""
         vetted, summary = self.vetted, self.adjusted.summary
         informed = loan.added_to(summary)
-        shaped = shape_curve(informed, families(informed), self.shape)
+        shaped = shape_curve(informed, loan.families(informed), self.shape)
         shaped = replace(shaped, common=loan.common_errors(shaped.covariance))
         if vetted.timing and vetted.timing.lasts and (series := series_in(vetted.rows)):
             before = summary.share * (self.shaped.values - summary.share @ self.shaped.values)

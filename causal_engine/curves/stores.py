@@ -17,13 +17,14 @@ from causal_engine.findings import Finding
 from causal_engine.tables.places import brief
 
 _UNEQUAL = 0.15  # the standard deviation of the stores' log doses; prices differ by less
+_CLOSELY = 0.75  # the least slope, and correlation, of their log doses on their log outcomes
 _VARIES = 0.05  # within stores, as a share of the usual dose
 
 
 def in_proportion(
     rows: ItemRows, recent: Bools, subject: Subject
 ) -> tuple[ItemRows, tuple[Finding, ...]]:
-    """The rows with the average store's doses, if larger stores clearly get larger ones."""
+    """The rows with the average store's doses, if doses are about in proportion to size."""
     if not (series := series_in(rows)) or not series.panel.series.any() or rows.dose.min() < 0:
         return rows, ()
     store = series.panel.series
@@ -31,9 +32,9 @@ def in_proportion(
     if min(dose.min(), size.min()) <= 0:
         return rows, ()
     within = np.std(rows.dose / dose[store])
-    spread, shared = np.cov(np.log([dose, size]), bias=True)[:, 0]
+    (spread, shared), (_, sizes) = np.cov(np.log([dose, size]), bias=True)
     chance = within**2 * len(dose) / len(rows)
-    follows = shared > 0.7 * np.sqrt(spread) * np.log(size).std()
+    follows = shared > _CLOSELY * max(sizes, np.sqrt(spread * sizes))
     if spread < _UNEQUAL**2 + 4 * chance or within < _VARIES or not follows:
         return rows, ()
     history = series.history

@@ -5,7 +5,7 @@ import pytest
 
 import causal_engine as ce
 from benchmarks.allocation.honesty import by_item
-from benchmarks.allocation.markets import Flights, Spend
+from benchmarks.allocation.markets import DEMANDS, Flights, Prices, Spend
 
 
 def gain(plan):
@@ -37,3 +37,13 @@ def test_noise_between_alike_items_is_not_claimed_as_gain(monkeypatch):
     assert true.mean() > true_alone.mean()
     assert abs((claimed - true).mean()) < 0.2 * (claimed_alone - true_alone).mean()
     assert ((low <= true) & (true <= high)).sum() >= 5
+
+
+@pytest.mark.parametrize("demand", ["constant", "linear"])
+def test_many_noisy_items_settle_their_family_of_shapes_together(demand):
+    case = Prices(30, 40, 0.1, 0.15, demand)(np.random.default_rng(0))
+    curves = ce.fit_curves(case.data, **case.fit)
+    prices = np.array([0.82, 1, 1.18])
+    low, middle, high = (curves.baseline + curves.effect(np.tile(3.6 * prices, (30, 1))).T).sum(1)
+    true = DEMANDS[demand](prices, -2.2) @ [0.5, -1, 0.5]
+    assert (low + high) / 2 / middle - 1 == pytest.approx(true, abs=0.02)

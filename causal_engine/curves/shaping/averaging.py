@@ -96,6 +96,11 @@ def weigh_models(summary: Summary, families: Sequence[Family]) -> Posterior:
     return Posterior([_exact(members, summary) for members in coarse], near, spline)
 
 
+def log_evidence(members: Candidates, summary: Summary) -> float:
+    """That of a family without wiggle, times the belief in it."""
+    return Exact(members, _update_exactly(members, summary)).log_weight
+
+
 def _relative(kernels: Floats, summary: Summary) -> Floats:
     """Where effects multiply, a curve wiggles less as it nears zero."""
     if summary.outline is None:

@@ -17,7 +17,9 @@ import numpy as np
 
 from causal_engine.arrays import Floats
 from causal_engine.curves.shaping.averaging import normalised
+from causal_engine.curves.shaping.candidates import Family, families
 from causal_engine.curves.shaping.summary import Summary
+from causal_engine.curves.shaping.usual_shape import family_weights
 
 THIN = 0.5  # an item is, if the others supply this share of what is known of its slope
 _DEGREES = 4
@@ -44,6 +46,12 @@ class Loan:
     common: Floats  # each one's correlation with each of the errors that all items share
     weight: float  # the share of what is known of the slope that comes from the others
     size: float
+    beliefs: Floats  # in each of the item's families of shapes
+
+    def families(self, summary: Summary) -> list[Family]:
+        """The item's families, as likely as the other items make them."""
+        pairs = zip(families(summary), self.beliefs.tolist(), strict=True)
+        return [replace(family, weight=belief) for family, belief in pairs]
 
     def added_to(self, summary: Summary) -> Summary:
         """The item's evidence with the others'."""
@@ -113,8 +121,19 @@ def loans(summaries: Sequence[Summary], *, forced: bool) -> dict[int, Loan]:
     added[own] = common[own] = 0
     if forced:
         borrows &= weight >= THIN
+    if not borrows.any():
+        return {}
+    beliefs = family_weights(summaries, functionals[:, 0], slope.mean, slope.variance)
     return {
-        k: Loan(functionals[k], added[k] / noise[k], centre[k], common[k], weight[k], size[k])
+        k: Loan(
+            functionals[k],
+            added[k] / noise[k],
+            centre[k],
+            common[k],
+            weight[k],
+            size[k],
+            beliefs[k],
+        )
         for k in np.flatnonzero(borrows).tolist()
     }
 
