@@ -12,7 +12,8 @@ def start_lean() -> None:
     # The fits keep matrix products on one thread, so a pool would be started for nothing.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Modules live until the end, and by default the collector goes through them again and again.
-    gc.set_threshold(50_000)
+    # They make fewer objects than this.
+    gc.set_threshold(300_000)
 
 
 def run_and_leave(command: Callable[[], object]) -> None:
