@@ -20,7 +20,7 @@ from causal_engine.limits import LIMITS
 from causal_excel.formulas.entry import SHEET_ROWS
 from causal_excel.formulas.memory import Table, forget
 from causal_excel.formulas.requests import Request
-from causal_excel.formulas.waiting import PATIENCE, launch_patience, work_of
+from causal_excel.formulas.waiting import PATIENCE, work_of
 from causal_excel.host.bridge import in_this_process
 
 Inputs = Mapping[str, object]
@@ -87,7 +87,7 @@ def _declared(name: str, inputs: Inputs) -> float:
         roles = (inputs[role] for role in ("outcome", "treatment", "unit", "time"))
         rollout = reading.read_rollout(inputs["data"], reading.Request(*roles), launched=True)[0]
         blocks = find_blocks(~rollout.live, rollout.first, alone=False)
-        return sum(block.seconds for block in blocks) * PATIENCE / launch_patience(inputs["view"])
+        return sum(block.seconds for block in blocks)
     given = {k: Table(v) if isinstance(v, pd.DataFrame) else v for k, v in inputs.items()}
     return work_of(name, Request(given)).seconds
 

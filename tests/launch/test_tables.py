@@ -6,7 +6,6 @@ import pytest
 
 import causal_engine as ce
 from causal_excel.formulas import launch as formula_body
-from causal_excel.formulas.waiting import launch_patience
 from tests.interfaces.ways import cli, formula
 from tests.launch.chains import ROLES, codes, fit, overall, sales, table, week
 
@@ -126,7 +125,7 @@ def test_formulas_and_commands_give_the_engines_answer(clean, way, tmp_path):
 def test_a_formula_refuses_work_that_would_freeze_excel():
     data = table(sales(stores=300, weeks=700), np.arange(100, 690, 2))[0]
     with pytest.raises(ce.InputError, match=r"295 starting dates.*too long"):
-        fit(data, patience=launch_patience("effect"))
+        fit(data, patience=formula_body.PATIENCE)
 
 
 def test_a_list_typed_with_commas_into_one_cell_names_each_store(clean):

@@ -4,7 +4,7 @@ The rates are seconds of one core, and `python -m benchmarks.speed limits` sets 
 clock. They are constants so that a workbook that calculates on one computer does so on all.
 
 A formula that is not in `_WORK` has no limit but the sheet's and the engine's. CAUSAL_LAUNCH's
-work depends on who changed when, so its engine counts it, against `launch_patience`.
+work depends on who changed when, so its engine counts it, against the same `PATIENCE`.
 """
 
 from collections.abc import Callable
@@ -48,11 +48,6 @@ def refuse_long_wait(name: str, request: Request) -> None:
             "Use Run on the ribbon, which can be cancelled, or the command line.",
             code="too_long",
         )
-
-
-def launch_patience(view: str) -> float:
-    """The seconds that a launch's fit may take, so that this view of it is ready in time."""
-    return PATIENCE / (5 if view == "placebo" else 1)
 
 
 def _count(request: Request, role: str) -> int:
