@@ -186,3 +186,11 @@ def test_a_frontier_has_its_rows_where_money_still_pays():
     budgets = plan.frontier()["budget"]
     # The next pound brings 20 * 400 * 2000 / (2000 + spend) ** 2, which is 1 at 2,000.
     assert budgets.iloc[-2:].tolist() == pytest.approx([2000, 1e6], rel=1e-4)
+
+
+def test_a_deal_that_would_be_on_far_more_often_than_ever_is_a_warning():
+    curves = with_history(DEAL, 20.0 * (np.arange(52)[None] % 5 == 0))
+    for most, warned in ((52, True), (15, False)):
+        plan = ce.allocate(curves, periods=52, max_periods_on=most, **DISCOUNT)
+        assert plan.table["periods_on"].tolist() == [most]
+        assert ("more_often" in [finding.code for finding in plan.findings]) == warned

@@ -59,6 +59,7 @@ def remarks(
         if chosen.any():
             message = f"The plan {what.format(name_some(items, chosen))}."
             yield Finding(severity, "dose", message, remedy, code, item=_foremost(table, chosen))
+    yield from _more_often(problem, table)
     yield from _uncosted_cuts(table)
     yield from _unspent(problem, table, budget)
     yield from _all_or_nothing(problem, doses, table)
@@ -69,6 +70,25 @@ def _foremost(table: pd.DataFrame, chosen: Bools) -> str:
     """The one of these items with most at stake."""
     stake = abs(table["gain" if "gain" in table else "value"].to_numpy())
     return str(table.index[int(np.argmax(np.where(chosen, np.nan_to_num(stake), -1)))])
+
+
+def _more_often(problem: Problem, table: pd.DataFrame) -> Iterator[Finding]:
+    today, dose = problem.curves.today, table["dose"]
+    if today is None or not problem.valuation.dose_is.startswith("discount"):
+        return
+    share = (dose / table.get("depth", dose)).to_numpy()
+    if (often := share > np.maximum(2 * today.share_on, 0.5)).any():
+        yield Finding(
+            "warning",
+            "dose",
+            f"The plan discounts {name_some(problem.curves.items, often)} most of the time, over "
+            "twice as often as today. Customers may come to take that for the usual price, and "
+            "buy less than the curve says.",
+            "Set max_periods_on, and go there in stages.",
+            "more_often",
+            "max_periods_on",
+            _foremost(table, often),
+        )
 
 
 def _uncosted_cuts(table: pd.DataFrame) -> Iterator[Finding]:

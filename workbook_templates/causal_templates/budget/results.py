@@ -100,9 +100,10 @@ def _headline(results: BudgetResults) -> str:
             f"The budget and limits rule out today's plan. The best left spends {spend}; {effect}."
         )
     change = results.plan.spend - _today(results)
-    if abs(change) <= 1e-3 * _today(results):
+    if abs(change) <= 0.005 * _today(results):
         how = f"between {results.noun}s" if len(results.table) > 1 else "between periods"
-        return f"Move money {how}, keeping the total at {spend}: {effect}."
+        about = "about " * (abs(change) > 1e-3 * _today(results))
+        return f"Move money {how}, keeping the total at {about}{spend}: {effect}."
     total = f"{'Raise' if change > 0 else 'Cut'} total spend to {spend}"
     return f"{total}. Against today, {effect}."
 

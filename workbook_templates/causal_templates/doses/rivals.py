@@ -28,6 +28,8 @@ def write_rivals(book: Book, results: DoseResults) -> None:
     widths = [name_width(table["name"], 20), *[12.0] * max(len(mapped), 6)]
     page = Page(book, "Rivals", "Who takes from whom", subtitle, widths, landscape=len(mapped) > 7)
     page.heading(f"1% on a column's '{settings.dose}' changes a row's '{settings.outcome}' by (%)")
+    if results.dose_unit != results.money:
+        page.paragraph("1% is a hundredth of the discount, not a point: 20% to 20.2%.", "subtitle")
     if len(table) > len(mapped):
         page.paragraph(f"The {counted(len(mapped), 'largest product')}.", "subtitle")
     _heat_map(page, effects, mapped)

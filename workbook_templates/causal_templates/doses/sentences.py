@@ -32,15 +32,7 @@ def moves(results: DoseResults, up: str, down: str) -> str:
     """One sentence on who moves where."""
     parts = []
     for verb, moved in ((up, results.movers(1)), (down, results.movers(-1))):
-        named = [
-            f"{_called(results, name)} from {_dose_words(results, old)} "
-            f"to {_dose_words(results, new)}"
-            for name, old, new in moved[["name", "current", "dose"]].head(3).to_numpy()
-        ]
-        each = f" a {results.period}" * (
-            results.plan.periods > 1 and results.plan.valuation.dose_is == "spend"
-        )
-        named = [words + each for words in named]
+        named = [_move_words(results, row) for row in moved.head(3).to_dict("records")]
         if len(moved) > len(named):
             parts.append(f"{verb} {counted(len(moved), results.noun)}, led by {joined(named[:2])}.")
         elif named:
@@ -52,6 +44,18 @@ def moves(results: DoseResults, up: str, down: str) -> str:
         return f"No {results.noun} needs to change."
     _, low, high = results.gain
     return "Only as a test: " * (low < 0 < high and not results.must_cut) + " ".join(parts)
+
+
+def _move_words(results: DoseResults, row: dict[Hashable, Any]) -> str:
+    """Such as "Soap from £40 to £60 a week"."""
+    old, new = (_dose_words(results, row[name]) for name in ("current", "dose"))
+    name, today = _called(results, row["name"]), results.curves.today
+    spend = results.plan.valuation.dose_is == "spend"
+    if today and not np.isnan(today.share_on[row["place"]]) and row["dose"]:
+        return f"{name} from {old} on average to {new} in every {results.period}"
+    return f"{name} from {old} to {new}" + f" a {results.period}" * (
+        spend and results.plan.periods > 1
+    )
 
 
 def _called(results: DoseResults, name: str) -> str:

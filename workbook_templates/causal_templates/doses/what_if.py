@@ -21,8 +21,9 @@ _MOST_POINTS, _FEWEST_POINTS, _ALL_POINTS = 101, 21, 20_000
 
 def write_what_if(book: Book, results: DoseResults) -> None:
     table, settings = _with_money(results, results.table), results.settings
+    each = f" for one {results.period}" * (results.plan.valuation.dose_is == "spend")
     subtitle = (
-        f"Type your own '{settings.dose}' for one {results.period} in the yellow cells, which "
+        f"Type your own '{settings.dose}'{each} in the yellow cells, which "
         "start at the proposal. One beyond the ends of its curve gets no answer. "
         + f"For a {results.noun} with bursts it is the average, and changes how often they run. "
         * bool(len(results.bursts))
