@@ -53,10 +53,10 @@ def _paired(random, usual, size, low, high) -> Demand:
     return _in_logs(random, usual, size, cross)
 
 
-def _index(random, usual, size) -> Demand:
+def _index(random, usual, size, low=0.4, high=0.8) -> Demand:
     """Each product's sales follow its price against the plain average of the others'."""
     others = (1 - np.eye(len(usual))) / (len(usual) - 1)
-    return _in_logs(random, usual, size, others * random.uniform(0.4, 0.8))
+    return _in_logs(random, usual, size, others * random.uniform(low, high))
 
 
 def _ladder(random, usual, size) -> Demand:
@@ -151,6 +151,7 @@ DESIGN = {
     "ladder": _ladder,
     "tastes": _tastes,
     "switchers": _switchers,
+    "faint": lambda *given: _index(*given, 0.03, 0.15),
 }
 HELD_BACK = {
     "budget shares": _budget_shares,

@@ -80,6 +80,15 @@ class Shelf:
         return bool(self.diversion.value.any() or self.closeness.value.any())
 
     @property
+    def for_intervals(self) -> "Shelf | None":
+        """What a plan's interval must allow for: prices that seem not to compete still may."""
+        if self.competes:
+            return self
+        none = self.item[:0]
+        faint = replace(self, item=none, rival=none, closeness=self.closeness.take(none))
+        return faint if self.slope_error.any() else None
+
+    @property
     def gross(self) -> Floats:
         """The change in each item's log attraction, for a small one in its own log outcome."""
         return self.immediacy / _kept(self.share, self.diversion.value)

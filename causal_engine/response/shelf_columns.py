@@ -23,7 +23,9 @@ _NEEDED = {"group", *Shelf.BY_ITEM, "rival"} | {
 
 def shelf_columns(shelf: Shelf | None, items: tuple[Hashable, ...], count: int) -> dict[str, Any]:
     """For `count` points an item. There are none where plans could not use them."""
-    if shelf is None or not (shelf.competes or shelf.has_ties):
+    if shelf is not None and not shelf.has_ties:
+        shelf = shelf.for_intervals
+    if shelf is None:
         return {}
     order = np.argsort(shelf.item, kind="stable")
     item = shelf.item[order]

@@ -127,6 +127,19 @@ def test_separate_products_get_the_answer_that_ignores_rivals():
     assert auto.gap < 1e-3
 
 
+def test_the_gains_interval_allows_for_rivalry_too_faint_to_show():
+    shelf = market("separate", 8, 200)
+    curves = fit(shelf.data)
+    gains = (
+        planned(shelf, given).totals().set_index("figure").loc["gain"]
+        for given in (curves, ce.read_curves(curves.points()), fit(shelf.data, rivals="none"))
+    )
+    fitted, spilt, alone = (gain["high"] - gain["low"] for gain in gains)
+    assert not curves.shelf.competes
+    assert fitted > 1.1 * alone
+    assert spilt == pytest.approx(fitted, rel=0.1)
+
+
 def test_a_column_of_shelves_keeps_categories_apart():
     parts = [market("logit", 3, seed).data.assign(Aisle=f"a{seed}") for seed in (200, 202)]
     data = pd.concat(part.assign(Product=part.Aisle + part.Product) for part in parts)

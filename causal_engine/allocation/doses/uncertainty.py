@@ -19,9 +19,9 @@ def margin(problem: Problem, doses: Floats) -> float:
     points, weights, charged = _sources(problem, doses)
     if (today := problem.errors_today) is None or (drawn := problem.errors(points)) is None:
         return np.nan
-    if problem.shelf:
+    if shelf := problem.curves.shelf and problem.curves.shelf.for_intervals:
         errors = ((drawn * weights[:, None]).sum(axis=2), today)
-        return _joint_margin(problem, problem.shelf, doses, *errors)
+        return _joint_margin(problem, shelf, doses, *errors)
     rate = problem.valuation.rate(np.broadcast_to(problem.item[:, None], charged.shape), charged)
     errors = ((drawn - today[..., None]) * (weights * rate)[:, None]).sum(axis=2)
     if problem.schedules:

@@ -92,14 +92,16 @@ class Shelves:
                 "share": rivalry.inside * share / (share.sum() or 1.0),
                 "exponent": rivalry.exponent,
                 "steadied": -on * np.log(layout.mean(np.exp(rivalry.offset), layout.recent)),
-                "slope_error": rivalry.slope_error,
+                "slope_error": rivalry.slope_error * (found.competes or rivalry.falling),
                 "tied": items[np.unique(found.tied, return_index=True)[1]][found.tied],
             }
             for name, values in own.items():
                 by_item[name][items] = values
             if found.tied.any():
                 whole = rivalry.diversion
-                diversion[:, items] = on * whole.value, whole.shared, whole.own
+                # What is taken for zero is that much further from the truth.
+                shared = np.copysign(np.hypot(whole.shared, (1 - on) * whole.value), whole.shared)
+                diversion[:, items] = on * whole.value, shared, whole.own
                 diversion[:, items] /= rivalry.inside
                 kept = np.hypot(cross.value, np.hypot(cross.shared, cross.own)) > _FAINT
                 ends = items[rivalry.item], items[rivalry.rival]

@@ -16,6 +16,7 @@ _MEANS = np.concatenate([[0.0], _SIZES, -_SIZES])
 _VARIANCES = (_MEANS / 2) ** 2 + 1e-6
 # The weights before any data, counted as pairs: most are strangers, and complements are rarer.
 _PSEUDO_PAIRS = np.concatenate([[6.0], np.full(5, 0.1), np.full(5, 0.04)])
+_FAINT = 0.04  # the spread of diversions that count as none: few are exactly zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,7 @@ def shrink_diversion(seen: Likelihood, before: float) -> tuple[float, float, flo
     means = np.concatenate([[0.0], np.arange(1, 11) / 10, -np.arange(1, 11) / 10, [-2.0, 1.3]])
     weights = np.concatenate([np.ones(10), 0.4 * 0.7 ** np.arange(10), [0.02, 0.02]])
     weights = np.concatenate([[1 - before], before * weights / weights.sum()])
-    spreads = np.concatenate([[1e-4], np.full(20, 0.05), [0.8, 0.3]])
+    spreads = np.concatenate([[_FAINT], np.full(20, 0.05), [0.8, 0.3]])
     evidence, given, variances = seen.under(means, spreads**2)
     chances = np.exp(evidence + np.log(weights) - logsumexp(evidence + np.log(weights)))
     mean, variance = moments(chances, given, variances)
