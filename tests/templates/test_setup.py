@@ -268,6 +268,20 @@ def test_a_workbook_saved_in_format_2_is_still_read_and_run(tmp_path, name, expe
     assert "profit" in jobs.run(saved, tmp_path / "out.xlsx")[0]
 
 
+# This file was saved when format 3 was new. Never rebuild it.
+def test_a_workbook_saved_in_format_3_is_still_read_and_run(tmp_path):
+    saved = FORMAT_1.with_name("format_3") / "budget.xlsx"
+    settings = read_setup(read_sheets(saved, ["Setup"])["Setup"][0])
+    assert (settings.stores, settings.same_spend, settings.stock) == ("all", "shared", "enough")
+    assert "700 per week" in jobs.run(saved, tmp_path / "out.xlsx")[0]
+
+
+@pytest.mark.parametrize("folder", ["format_1", "format_2"])
+def test_a_budget_saved_before_format_3_is_still_for_the_average_store(folder):
+    saved = FORMAT_1.with_name(folder) / "budget.xlsx"
+    assert read_setup(read_sheets(saved, ["Setup"])["Setup"][0]).stores == "average"
+
+
 def test_a_reading_chosen_in_setup_is_used_and_listed(tmp_path):
     for values, reading in (
         ({"amounts": ["age"]}, "amount"),
