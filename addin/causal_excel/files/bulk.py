@@ -80,7 +80,7 @@ def _columns(
     for k, column in dated.items():
         # pandas also takes "2024" and "today" for a day.
         if min(map(len, body[k].dropna().tolist())) >= len("2024-01-31"):
-            body[k] = column.astype(DATE_TYPE)
+            body[k] = column.to_numpy(DATE_TYPE)
     guarded = b"'" in content or b"=" in content
     return [
         _texts(column, guarded) if column.dtype == object else column.to_numpy()
