@@ -145,7 +145,9 @@ def _all_or_nothing(problem: Problem, doses: Floats, table: pd.DataFrame) -> Ite
             "dose",
             f"{curves} nearly straight, so the plan is all-or-nothing: a small error in a slope "
             "can turn it round.",
-            "Set max_move to go there in stages.",
+            "Measure again before the next move."
+            if (table["limit"] == "max_move").any()
+            else "Set max_move to go there in stages.",
             "all_or_nothing",
             "max_move",
             _foremost(table, straight),

@@ -51,8 +51,8 @@ def _move_words(results: DoseResults, row: dict[Hashable, Any]) -> str:
     old, new = (_dose_words(results, row[name]) for name in ("current", "dose"))
     name, today = _called(results, row["name"]), results.curves.today
     spend = results.plan.valuation.dose_is == "spend"
-    if today and not np.isnan(today.share_on[row["place"]]) and row["dose"]:
-        return f"{name} from {old} on average to {new} in every {results.period}"
+    if today and not spend and row["dose"] and not np.isnan(today.share_on[row["place"]]):
+        return f"{name} from {old} on average to {new} every {results.period}"
     return f"{name} from {old} to {new}" + f" a {results.period}" * (
         spend and results.plan.periods > 1
     )
