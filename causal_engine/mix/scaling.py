@@ -14,6 +14,8 @@ from causal_engine.mix.model.prior import LEVEL_SPREAD, SPREAD, Prior
 from causal_engine.mix.reading.history import Channel, History
 from causal_engine.mix.reading.lift_tests import LiftTest
 from causal_engine.options import number
+from causal_engine.series.carry_over import geometric
+from causal_engine.series.recurring import recurring
 
 _FREE_LOOSENESS = 2.0  # no spend hints at the size of a free channel
 
@@ -99,12 +101,13 @@ def observations(
                 error,
             )
         )
-    features = _rounded(history.features)
+    pressures = tuple(pressure(channel, channel.activity) for channel in channels)
+    features = _rounded(np.concatenate([history.features, _holidays(history, pressures)]))
     flat = features.reshape(len(features), history.outcome.size)
     return Observations(
         _rounded(history.outcome / history.sizes[:, None]),
         features[np.lexsort(flat.T)],
-        tuple(pressure(channel, channel.activity) for channel in channels),
+        pressures,
         _rounded(history.sizes / history.sizes.sum()),
         history.axis.length,
         tuple(sorted(experiments, key=lambda test: (test.channel, test.effect, test.error))),
@@ -122,6 +125,18 @@ def prior_for(history: History, channels: Sequence[Channel], assumed: Assumption
         assumed.no_effect,
         1.0 if np.nanmin(history.outcome) >= 0 else np.inf,
     )
+
+
+def _holidays(history: History, pressures: Sequence[Pressure]) -> Floats:
+    """As features, the recurring stretches that neither media nor the named features explain."""
+    kernels = geometric(0.5 ** (history.weeks / np.array([0.1, 2.0])), pressures[0].lags)
+    causes = np.concatenate([history.features, *(each.carried(kernels) for each in pressures)])
+    outcome = history.outcome / history.sizes[:, None]
+    weights = ~np.isnan(outcome) * history.sizes[:, None]
+    weights = weights / np.where(weights.any(axis=0), weights.sum(axis=0), np.nan)
+    mean = np.sum(weights * np.nan_to_num(outcome), axis=0)
+    terms = recurring(history.axis, mean, np.nansum(weights * causes, axis=1))
+    return np.repeat((terms - terms.mean(axis=1, keepdims=True))[:, None], len(outcome), axis=1)
 
 
 def _courses(history: History, test: LiftTest) -> tuple[Floats, Floats, Ints]:

@@ -223,3 +223,13 @@ def test_the_placebo_check_fails_where_sales_have_a_rhythm_that_spend_shares():
     data["Mail"] = 1000.0 * (week % 5 == 0)
     data["Sales"] += 150 * np.sin(2 * np.pi * (week - 1) / 5)
     assert not fit(data, ["TV", "Search", "Mail"]).validation().at["placebo", "passed"]
+
+
+def test_spend_that_is_raised_for_pay_day_does_not_get_the_credit_for_it():
+    data, truth = market(weeks=240, freq="D")
+    paid = data["Week"].dt.day.between(25, 29)
+    data["TV"] += 1500 * paid
+    added = effect(data["TV"].to_numpy(), 2500)
+    data["Sales"] += added - truth["TV"] + 2000 * paid
+    found = fit(data, ["TV", "Search"]).returns().at["TV", "effect"]
+    assert found == pytest.approx(added.sum(), rel=0.1)

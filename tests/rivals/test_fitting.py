@@ -188,3 +188,25 @@ def test_row_order_names_and_units_change_no_cross_effect(logit):
     data = shelf.data.sample(frac=1, random_state=1).assign(Price=lambda d: 100 * d.Price)
     renamed = data.assign(Product=data.Product.map(dict(zip(shelf.names, "edcba", strict=True))))
     np.testing.assert_allclose(matrix(fit(renamed))[::-1, ::-1], matrix(curves), atol=0.02)
+
+
+def test_a_holiday_with_deals_on_everything_makes_no_complements():
+    shelf = market("separate", 6, 2, weeks=156)
+    weeks = shelf.data["Week"].dt
+    peak = ((weeks.month == 12) & (weeks.day < 25)).to_numpy()
+    prices = np.where(peak, 0.8, 1) * shelf.data["Price"].to_numpy()
+    more = (shelf.demand(prices.reshape(-1, 6)) / shelf.demand(shelf.prices)).ravel()
+    units = shelf.data["Units"] * more * np.where(peak, 1.6, 1)
+    assert not fit(shelf.data.assign(Price=prices, Units=units.round())).shelf.competes
+
+
+def test_items_that_share_one_spend_are_not_taken_for_rivals():
+    rng, weeks = np.random.default_rng(1), pd.date_range("2023-01-02", periods=104, freq="7D")
+    spend = rng.uniform(200, 1500, 104)
+    units = 500 + 10 * np.sqrt(spend) + rng.normal(0, 30, 104) + rng.normal(0, 9, (4, 104))
+    table = {"Week": np.tile(weeks, 4), "Product": np.repeat(list("abcd"), 104)}
+    curves = fit(
+        pd.DataFrame(table | {"Spend": np.tile(spend, 4), "Units": units.ravel()}), dose="Spend"
+    )
+    assert not curves.shelf.competes
+    assert not curves.shelf.has_ties

@@ -7,11 +7,14 @@ import numpy as np
 
 from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.series.baseline import seasons, trend
+from causal_engine.series.recurring import recurring
 from causal_engine.study import DoseStudy
 from causal_engine.study.panel import Panel
+from causal_engine.study.time_axis import TimeAxis
 
 _FEWEST_SHARED = 12  # cells that an item has in common with another
 _MOST_LEVELS, _MOST_FEATURES = 8, 16
+_HOLIDAY = 4.0  # a holiday's column is scaled up, as the priors start from small effects
 _SURELY_SOLD = 10  # with this much when it sells, and fairly evenly, an item at 0 was not there
 
 
@@ -29,7 +32,7 @@ class Layout:
     period: Ints
     store: Ints
     recent: Bools  # the cells that stand for today
-    calendar: Floats  # cells, columns: trend and season
+    calendar: Floats  # cells, columns: trend, season and holidays
 
     def earlier(self, values: Floats, lags: range) -> Floats:
         """The mean of each cell's values so many periods before; a gap counts as zero."""
@@ -100,20 +103,34 @@ def lay_out(study: DoseStudy, panel: Panel, rows: Ints, first: int, timely: Bool
     columns = [grid(column) for column in _feature_columns(study, rows, timely)]
     axis, period = panel.axis, panel.period[rows[opening]]
     years = len(axis) * (axis.length or 7) / 365
-    calendar = np.hstack([trend(len(axis), 2 + int(2 * years)), seasons(len(axis), axis.length, 3)])
+    dose, y = grid(study.dose[rows]), grid(np.maximum(study.y[rows], 0))
+    features = np.stack(columns, axis=2) if columns else np.empty((*shape, 0))
+    calendar = [trend(len(axis), 2 + int(2 * years)), seasons(len(axis), axis.length, 3)]
+    calendar.append(_holidays(axis, period, counts > 0, np.dstack([y, dose, features])))
     return Layout(
         items,
         rows,
         (item, cell),
         counts > 0,
-        grid(study.dose[rows]),
-        grid(np.maximum(study.y[rows], 0)),
-        np.stack(columns, axis=2) if columns else np.empty((*shape, 0)),
+        dose,
+        y,
+        features,
         period,
         store[opening],
         period >= first,
-        calendar[period],
+        np.hstack(calendar)[period],
     )
+
+
+def _holidays(axis: TimeAxis, period: Ints, present: Bools, grids: Floats) -> Floats:
+    """A column for each stretch in which the shelf's outcome, the first of `grids`, stands out."""
+    counts = present.sum(axis=1)[:, None, None]
+    centred = (grids - grids.sum(axis=1, keepdims=True) / counts) * present[..., None]
+    centred /= np.sqrt(np.sum(centred**2, axis=1, keepdims=True) / counts) + 1e-300
+    rows = np.bincount(period, present.sum(axis=0), len(axis))
+    means = np.array([np.bincount(period, v, len(axis)) for v in centred.sum(axis=0).T])
+    means /= np.maximum(rows, 1)
+    return recurring(axis, np.where(rows > 0, means[0], np.nan), means[1:]).T * _HOLIDAY
 
 
 def _feature_columns(study: DoseStudy, rows: Ints, timely: Bools) -> list[Floats]:

@@ -39,14 +39,19 @@ class Found:
 
     layout: Layout
     rivalry: Rivalry
-    tied: Ints
+    alike: Ints  # items with one code have always moved together
+
+    @property
+    def tied(self) -> Ints:
+        """Those that plans keep in step, which only prices are."""
+        return self.alike if self.rivalry.falling else np.arange(len(self.alike))
 
     @property
     def competes(self) -> bool:
         """Whether the data leave rivalry likely enough to allow for."""
         rivalry = self.rivalry
         likely = rivalry.chance > _SHELF_CHANCE or rivalry.close.max() > _PAIR_CHANCE
-        return bool(likely and self.tied.any())
+        return bool(likely and self.alike.any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +102,7 @@ class Shelves:
             }
             for name, values in own.items():
                 by_item[name][items] = values
-            if found.tied.any():
+            if found.alike.any():
                 whole = rivalry.diversion
                 # What is taken for zero is that much further from the truth.
                 shared = np.copysign(np.hypot(whole.shared, (1 - on) * whole.value), whole.shared)
@@ -165,9 +170,7 @@ def find_shelves(study: DoseStudy, window: Window | None, rivals: str) -> Shelve
     for code in np.unique(shelf[shelf >= 0]):
         rows = np.flatnonzero(shelf[study.item] == code)
         if (layout := lay_out(study, study.panel, rows, window.first, timely)) is not None:
-            rivalry = rivalry_of(fit_system(layout))
-            tied = _tied(layout) if rivalry.falling else np.arange(len(layout.items))
-            found.append(Found(layout, rivalry, tied))
+            found.append(Found(layout, rivalry_of(fit_system(layout)), _alike(layout)))
     return Shelves(study, tuple(found))
 
 
@@ -187,7 +190,7 @@ def _shelf_of(study: DoseStudy, column: pd.Series) -> Ints:
     return shelf
 
 
-def _tied(layout: Layout) -> Ints:
+def _alike(layout: Layout) -> Ints:
     """A code for each set of items whose doses have kept their ratios."""
     present = layout.present.astype(np.float64)
     logs = np.log(np.where(layout.dose > 0, layout.dose, 1.0))

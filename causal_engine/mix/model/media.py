@@ -79,6 +79,11 @@ class Pressure:
         return replace(self, values=self.values * factor, before=self.before * factor)
 
     @property
+    def lags(self) -> int:
+        """The length of a kernel."""
+        return int(kernels(self.weeks, self.half_life).shape[-1])
+
+    @property
     def coordinates(self) -> int:
         """The kernel's family and speed, the curve's three, their order, and any units' stretch."""
         return 6 + (len(self.values) > 1)
@@ -115,7 +120,7 @@ class Pressure:
 
     @cached_property
     def _lagged(self) -> Floats:
-        lags = kernels(self.weeks, self.half_life).shape[-1]
+        lags = self.lags
         return np.ascontiguousarray(windows(self.values, lags, self.before).reshape(-1, lags).T)
 
     @cached_property
