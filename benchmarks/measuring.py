@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -38,7 +39,7 @@ def in_checkout(root: Path, script: str, given: object) -> Any:
     """
     environment = os.environ | {"PYTHONPATH": str(root.resolve())}
     with tempfile.TemporaryDirectory() as folder:
-        pd.to_pickle(given, file := Path(folder, "given.pickle"))
+        (file := Path(folder, "given.pickle")).write_bytes(pickle.dumps(given))
         command = [sys.executable, "-c", script, str(file)]
         return json.loads(subprocess.check_output(command, cwd=root, env=environment))
 

@@ -11,22 +11,18 @@ ROLES = {"outcome": "Sales", "treatment": "Live", "unit": "Store", "time": "Peri
 
 
 def ours(case: Case):
-    """The effect and its interval. No case has a run-in, which is the answer if that is asked."""
-    first = ce.fit_launch(case.table(), run_in=0, **ROLES).effects().iloc[0]
-    return first.effect, first.low, first.high
-
-
-def asks(case: Case) -> bool:
+    """The effect, its interval, and whether it asked for a run-in, which no case has."""
     try:
-        ce.fit_launch(case.table(), **ROLES)
+        launch, asked = ce.fit_launch(case.table(), **ROLES), False
     except ce.InputError:
-        return True
-    return False
+        launch, asked = ce.fit_launch(case.table(), run_in=0, **ROLES), True
+    first = launch.effects().iloc[0]
+    return first.effect, first.low, first.high, asked
 
 
 def scored(answers, cases):
     """The root mean squared error in % of sales, and the share of intervals that cover."""
-    effect, low, high = np.array(answers, dtype=float).T
+    effect, low, high = np.array(answers, dtype=float).T[:3]
     truth, scale = np.array([(case.truth, case.scale) for case in cases]).T
     covered = ((low <= truth) & (truth <= high))[~np.isnan(low)]
     error = 100 * np.sqrt(np.mean(((effect - truth) / scale) ** 2))
@@ -37,7 +33,8 @@ def accuracy(kinds, runs, ask_peer) -> pd.DataFrame:
     rows = {}
     for kind in kinds:
         cases = [draw(kind, run) for run in range(runs)]
-        error, covers = scored([ours(case) for case in cases], cases)
+        answers = np.array([ours(case) for case in cases])
+        error, covers = scored(answers, cases)
         nothing = np.array([ours(draw(kind, run, 0.0)) for run in range(runs, runs + runs // 2)])
         names = [peers.SYNTHETIC, peers.IN_LOGS]
         if len(np.unique(cases[0].live.sum(axis=1))) > 2:
@@ -46,7 +43,7 @@ def accuracy(kinds, runs, ask_peer) -> pd.DataFrame:
         rows[kind] = {
             "Error, %": error,
             "Covers": covers,
-            "Asks": np.mean([asks(case) for case in cases]),
+            "Asks": answers[:, 3].mean(),
             "False alarms": np.mean(nothing[:, 1] * nothing[:, 2] > 0),
             **{f"Over {name}": error / peer[0] for name, peer in theirs.items()},
             **{f"{n} covers": peer[1] for n, peer in theirs.items() if n != peers.IN_LOGS},

@@ -35,6 +35,12 @@ def coverage() -> None:
     show("Six more draws of each kind", means)
 
 
+def small() -> None:
+    """Media at 5% of sales, where the prior counts most. A few draws would say little."""
+    table = compare(["small media"], range(4, 44)).drop(columns=["draw", "method"])
+    show("Forty draws", table.groupby("kind").agg(["mean", "sem"]).stack())
+
+
 def seeds() -> None:
     """How far another seed moves a return, as a share of its interval."""
     moved = {}
@@ -64,7 +70,7 @@ def public() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (peer, coverage, seeds, regions, public)}
+    parts = {part.__name__: part for part in (peer, coverage, small, seeds, regions, public)}
     parser = argparse.ArgumentParser("python -m benchmarks.mix", description=__doc__)
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()

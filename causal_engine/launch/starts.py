@@ -39,7 +39,7 @@ class Layout:
         """Which units a list, or text with commas or semicolons, names."""
         places = {label_key(name): place for place, name in enumerate(self.names)}
         several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
-        listed: list[Hashable] = list(cast(Iterable[Hashable], wanted)) if several else [wanted]
+        listed = list(cast(Iterable[Hashable], wanted if several else [wanted]))
         if (
             len(listed) == 1
             and isinstance(text := listed[0], str)

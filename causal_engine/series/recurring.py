@@ -10,7 +10,7 @@ from causal_engine.series.baseline import seasons, trend
 from causal_engine.series.stretches import stretches_of
 from causal_engine.study.time_axis import TimeAxis
 
-_CLEAR = 21.0  # a chi-square, which the best of a year's stretches seldom reaches by chance
+_CLEAR = 23.0  # a chi-square, which the best of a year's stretches seldom reaches by chance
 _STRAY = 3.5  # standard deviations: one wild period does not make a holiday
 _MOST, _PERIODS_EACH = 8, 10  # terms
 
@@ -32,7 +32,8 @@ def recurring(axis: TimeAxis, outcome: Floats, causes: Floats) -> Floats:
         x = x / (norms := np.linalg.norm(x, axis=0) + 1e-300)
         slopes, left = np.linalg.lstsq(x, outcome[seen])[0], np.zeros(count)
         left[seen] = outcome[seen] - x @ slopes
-        spread = 1.25 * abs(left[seen]).mean() + 1e-4 * outcome[seen].std() + 1e-300
+        spread = 1.25 * abs(left).sum() / np.sqrt(len(x) * (len(x) - x.shape[1]))
+        spread += 1e-4 * outcome[seen].std() + 1e-300
         return left / spread, slopes[-1] / norms[-1] / spread
 
     while len(found) < room:

@@ -128,8 +128,8 @@ def _holidays(axis: TimeAxis, period: Ints, present: Bools, grids: Floats) -> Fl
     centred = (grids - grids.sum(axis=1, keepdims=True) / counts) * present[..., None]
     centred /= np.sqrt(np.sum(centred**2, axis=1, keepdims=True) / counts) + 1e-300
     rows = np.bincount(period, present.sum(axis=0), len(axis))
-    means = np.array([np.bincount(period, v, len(axis)) for v in centred.sum(axis=0).T])
-    means /= np.maximum(rows, 1)
+    sums = [np.bincount(period, values, len(axis)) for values in centred.sum(axis=0).T]
+    means = np.array(sums, dtype=float) / np.maximum(rows, 1)
     return recurring(axis, np.where(rows > 0, means[0], np.nan), means[1:]).T * _HOLIDAY
 
 

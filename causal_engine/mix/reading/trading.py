@@ -50,7 +50,7 @@ def on_trading_days(history: History, shut: Bools) -> History:
     remedy = "If money is spent on days that have no row, add those rows, or returns are too high."
     return replace(
         history,
-        axis=TradingDays(axis.header, axis.starts[kept], WEEK / np.sum(~shut[:7]), axis.dated),
+        axis=TradingDays(axis.header, axis.starts[kept], WEEK / int(sum(~shut[:7])), axis.dated),
         outcome=history.outcome[:, kept],
         features=history.features[..., kept],
         channels=tuple(
