@@ -148,7 +148,7 @@ def _as_labels(comparison: Comparison, grouping: Grouping, randomised: bool) -> 
 
 def _is_code(comparison: Comparison, grouping: Grouping) -> bool:
     """Unlike counts, codes are evenly filled, or start above zero and differ in no order."""
-    if grouping.values is None:
+    if grouping.values is None or grouping.count < 2:
         return False
     sizes = np.bincount(grouping.codes[comparison.rows] + 1)
     if grouping.count > len(comparison.rows) / 2 or sizes[0] > 0.05 * sizes.sum():

@@ -7,7 +7,6 @@ their column, or pile up where no other number does (Pearson, 2006, on disguised
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from causal_engine.arrays import Bools, Floats, Ints
 
@@ -17,6 +16,7 @@ _NINES = [
 _REPEATED = [float(digit * length) for digit in "1678" for length in range(3, 10)]
 _STORAGE = [2.0**bits - short for bits in (15, 16, 31, 32, 63) for short in (0, 1)]
 _LONG = frozenset(sign * n for n in (*_NINES, *_REPEATED, *_STORAGE, 77, 88) for sign in (1, -1))
+_LISTED = np.array([*sorted(_LONG), np.nan])
 _SHORT = frozenset({-1, -2, -3, -7, -8, -9, 9})
 _MOST_CODES = 4  # at each end of a column
 _APART = 0.4  # of the other numbers' range, beyond it
@@ -68,19 +68,20 @@ def coded_rows(values: Floats, groups: Ints, *, piles: bool = False) -> tuple[Bo
     whole = codes_in(values, piles=piles)
     if not groups.any():
         return np.isin(values, whole.all), not whole.doubtful
-    suspect = pd.Series(values).isin([*_LONG, *whole.all]).to_numpy()
+    suspect = _is_long(values) | np.isin(values, whole.all)
     has_zeros = bool(np.mean(values == 0) > 0.05)
     rows = np.flatnonzero(np.isin(groups, groups[suspect]))
-    for own in pd.Series(rows).groupby(groups[rows]).indices.values():
-        mine = values[rows[own]]
+    rows = rows[np.argsort(groups[rows], kind="stable")]
+    for own in np.split(rows, np.flatnonzero(np.diff(groups[rows])) + 1) if len(rows) else ():
+        mine = values[own]
         codes, rest = codes_in(mine), mine[~np.isin(mine, whole.all)]
         # Among many groups, one's best week is 99 by chance.
         often = (code for code in codes.doubtful if np.sum(mine == code) >= 3 or code > 9_000)
         # What is far out for the whole table may be usual for one product, or for one offer.
         found = {c for c in (*whole.all, *codes.sure, *often) if not _usual(c, rest, has_zeros)}
-        coded[rows[own]] = np.isin(mine, list(found))
+        coded[own] = np.isin(mine, list(found))
         unsure = np.isin(mine, list(found - {*whole.sure, *codes.sure}))
-        sure &= not unsure.any() and not coded[rows[own]].all()
+        sure &= not unsure.any() and not coded[own].all()
     return coded, sure
 
 
@@ -88,9 +89,7 @@ def far_codes(values: Floats, lowest: float, highest: float) -> Bools:
     """Which of some new values are codes, given the range of those that were fitted."""
     reach = _APART * (highest - lowest)
     far = (values > highest + reach) | (values < lowest - reach)
-    return np.asarray(
-        (far & np.isin(values, list(_LONG))) | (np.isin(values, (-1, -9)) & (lowest >= 0))
-    )
+    return np.asarray((far & _is_long(values)) | (np.isin(values, (-1, -9)) & (lowest >= 0)))
 
 
 def dummy_days(days: Floats) -> tuple[float, ...]:
@@ -101,6 +100,10 @@ def dummy_days(days: Floats) -> tuple[float, ...]:
         return ()
     apart = (days < real.min() - _DECADE) | (days > real.max() + _DECADE)
     return tuple(np.unique(days[dummy & apart]).tolist())
+
+
+def _is_long(values: Floats) -> Bools:
+    return np.asarray(_LISTED[np.searchsorted(_LISTED, values)] == values)
 
 
 def _usual(code: float, others: Floats, has_zeros: bool) -> bool:
@@ -164,5 +167,5 @@ def _piled(levels: Floats, counts: Ints) -> list[float]:
     odd[0] = levels[0] <= -2 and levels[1] >= 0 and counts[0] < counts.sum() / 2
     odd[-1] = levels[-1] > 2 * _FAR * abs(levels[[0, -2]]).max()
     common = counts >= _PILE * np.partition(counts, -5)[-5]
-    odd[common] |= np.isin(levels[common], [code for code in _LONG if not 0 < code < 999])
+    odd[common] |= _is_long(levels[common]) & ((levels[common] < 0) | (levels[common] >= 999))
     return list(levels[odd & (counts >= 3)].tolist())

@@ -124,8 +124,10 @@ def _as_typed(values: NDArray[Any], found: Distinct) -> bool:
 
 def plain_numbers(column: pd.Series) -> Floats | None:
     """In bulk, the usual column: bare numbers that cannot be codes, dates or thousands."""
+    if column.dtype.kind != "O":
+        return None
     cells = column.to_numpy(dtype=object)
-    if column.dtype.kind != "O" or _NOT_PLAIN.search(" ".join(map(str, filter(None, cells[:50])))):
+    if _NOT_PLAIN.search(" ".join(map(str, filter(None, cells[:50])))):
         return None
     try:
         numbers = cells.astype(float)

@@ -38,7 +38,8 @@ class Components:
             panel.period, return_inverse=True, return_counts=True
         )
         self.single = len(self.periods) == len(panel)
-        self.links = Links.of(Panel(panel.axis, np.zeros_like(self.periods), self.periods))
+        self.gaps = np.diff(self.periods, prepend=-np.inf)
+        self.links = Links(np.arange(-1, len(self.periods) - 1), self.gaps)
 
     def split(self, terms: Floats) -> Parts:
         """The parts of terms that have a column a row of data."""

@@ -38,8 +38,11 @@ class Errors:
 
     def whiten_means(self, means: Floats, components: Components) -> Floats:
         """Periods' means with their errors made independent, though not of the baseline."""
-        scaled = means / np.sqrt(self.shared + self.own / components.counts)
-        return components.links.whiten(scaled.T, self.rho).T
+        scale, kept = np.sqrt(self.shared + self.own / components.counts), self.rho**components.gaps
+        weight = 1 / np.sqrt(1 - kept * kept)
+        white = means * (weight / scale)
+        white[:, 1:] -= means[:, :-1] * ((kept * weight)[1:] / scale[:-1])
+        return np.asarray(white)
 
     def whiten_rest(self, rest: Floats, components: Components) -> Floats:
         """Likewise for what rows do not share."""
@@ -112,7 +115,7 @@ def _shared_errors(errors: Errors, components: Components, draws: Floats) -> Err
     """An EM step. The products of `draws` add up to the errors' expected products."""
     draws = draws / np.sqrt(errors.shared + errors.own / components.counts)
     squares = np.einsum("ij,ij->j", draws, draws)
-    linked = components.links.gap[1:] == 1
+    linked = components.gaps[1:] == 1
     across = np.einsum("ij,ij->j", draws[:, 1:], draws[:, :-1]) @ linked
     rho = 2 * across / ((squares[1:] + squares[:-1]) @ linked + 1e-300)
     typical = errors.own * np.mean(1 / components.counts)

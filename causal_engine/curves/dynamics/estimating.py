@@ -34,7 +34,7 @@ from causal_engine.study.periods import WEEK, YEAR
 
 _FEWEST_PERIODS, _MOST_LAGS = 16, 42
 _MANY_SERIES = 15  # among which a few periods show lags too
-_SHORT_LIST = 8  # components that are refined, beside no carry-over
+_LONG_LIST, _SHORT_LIST = 16, 8  # components that are moved once, and refined
 _HOPELESS = 9.0  # in log weight behind the best
 
 
@@ -107,7 +107,9 @@ def _fit(sample: Sample, form: Form, baseline: Baseline) -> tuple[Dynamics, Regr
     regression, drift = given(effects, first_guess(baseline, components), 5)
     models = step(LagModels.before(kernel_prior(lagged.lags)), lagged, regression, 3.0)
     if lagged.lags > 1:
-        models = _short_list(step(models, lagged, regression, _size(models)))
+        size = _size(models)
+        models = _leading(models, _LONG_LIST, np.inf)
+        models = _leading(step(models, lagged, regression, size), _SHORT_LIST, _HOPELESS)
     if models.log_weight.argmax():
         # Carry-over that the first design missed has passed for serial correlation so far.
         effects = models.best.design(lagged)[0]
@@ -127,7 +129,7 @@ def _size(models: LagModels) -> float:
     return float(np.sqrt(curve @ curve + 2 * models.covariance[0, 0, 0]))
 
 
-def _short_list(models: LagModels) -> LagModels:
+def _leading(models: LagModels, count: int, hopeless: float) -> LagModels:
     behind = models.log_weight.max() - models.log_weight
-    leading = np.argsort(behind, kind="stable")[:_SHORT_LIST]
-    return models.take(np.union1d(0, leading[behind[leading] < _HOPELESS]))
+    leading = np.argsort(behind, kind="stable")[:count]
+    return models.take(np.union1d(0, leading[behind[leading] < hopeless]))
