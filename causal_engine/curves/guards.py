@@ -13,6 +13,7 @@ from causal_engine.inference import design_effect
 from causal_engine.learning.least_squares import Weighting, standardised
 from causal_engine.series.serial import Links
 from causal_engine.study.panel import Panel
+from causal_engine.study.residuals import means
 from causal_engine.tables.places import brief
 
 FEWEST_ROWS, FEWEST_ROWS_WITH_OTHERS = 10, 5
@@ -20,6 +21,7 @@ _FEWEST_CHANGES = 3  # rows whose dose is not the commonest
 _FIXED, _NEARLY_FIXED = 0.01, 0.05  # shares of the dose's variance that the features leave
 _IMBALANCE, _BEYOND_CHANCE = 0.1, 30.0  # a correlation, and its chi-square
 _OFTEN = 0.08  # of the rows
+_OTHER_UNIT = 4.0  # times the highest dose of the other stores
 _TEST_IT = "Vary it at random for a while, then fit again."
 
 
@@ -98,7 +100,14 @@ def judge_dose(
     return [_little_left(left, by, feature, subject)]
 
 
-def require_zeros(y: Floats, panel: Panel, subject: Subject) -> None:
+def require_sound_series(rows: ItemRows, panel: Panel, subject: Subject) -> None:
+    """Refuse series that lack their zeros, add up as they go, or are not in one unit."""
+    _require_zeros(rows.y, panel, subject)
+    _refuse_running_total(rows.y, panel, subject)
+    _require_one_unit(rows.dose, rows.y, panel, subject)
+
+
+def _require_zeros(y: Floats, panel: Panel, subject: Subject) -> None:
     """Refuse small counts that are never 0 while periods are missing: those had no sale."""
     if y.min() != 1 or np.mean(y == 1) < _OFTEN or np.any(y % 1) or panel.repeats > len(y) / 10:
         return
@@ -113,7 +122,7 @@ def require_zeros(y: Floats, panel: Panel, subject: Subject) -> None:
         )
 
 
-def refuse_running_total(y: Floats, panel: Panel, subject: Subject) -> None:
+def _refuse_running_total(y: Floats, panel: Panel, subject: Subject) -> None:
     """Refuse an outcome that only ever rises, but for starting again, as a year to date does."""
     links = Links.of(panel)
     rows = np.flatnonzero(np.isfinite(links.gap))
@@ -125,6 +134,25 @@ def refuse_running_total(y: Floats, panel: Panel, subject: Subject) -> None:
             f"'{brief(subject.outcome)}' rises in nearly every {word}, as a running total does.",
             f"Give each {word}'s own amount: this total less the last.",
             code="running_total",
+        )
+
+
+def _require_one_unit(dose: Floats, y: Floats, panel: Panel, subject: Subject) -> None:
+    """Refuse stores whose doses are many times the others' though they are no larger: pence."""
+    usual, size = means(panel.series, dose), means(panel.series, y)
+    if len(usual) < 2 or dose.min() <= 0:
+        return
+    order = np.argsort(usual)
+    cut = int(np.argmax(usual[order][1:] / usual[order][:-1])) + 1
+    low, high = order[:cut], order[cut:]
+    lower = np.isin(panel.series, low)
+    apart = dose[~lower].min() > _OTHER_UNIT * dose[lower].max()
+    if apart and size[high].mean() < 2 * size[low].mean():
+        raise subject.refusal(
+            f"'{brief(subject.dose)}' is about {written(usual[low].mean(), 2)} in some stores and "
+            f"{written(usual[high].mean(), 2)} in others, as if in another unit or currency.",
+            "Put all rows in one unit, or fit those stores apart.",
+            code="mixed_units",
         )
 
 

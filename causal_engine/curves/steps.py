@@ -27,8 +27,7 @@ from causal_engine.curves.guards import (
     Subject,
     judge_calendar,
     judge_timing,
-    refuse_running_total,
-    require_zeros,
+    require_sound_series,
 )
 from causal_engine.curves.inherited import Inherited, widened
 from causal_engine.curves.knots import knot_count
@@ -124,8 +123,7 @@ class Steps:
         rows, subject = task.rows, task.subject
         if self.window and task.series:
             self.window.require_current(task.series.panel.period, rows.y, subject)
-            require_zeros(rows.y, task.series.panel, subject)
-            refuse_running_total(rows.y, task.series.panel, subject)
+            require_sound_series(rows, task.series.panel, subject)
         _require_shape_fits_doses(rows, subject, self.settings.shape)
         rows, findings = comparable(rows, subject, self.rules)
         if task.series:

@@ -65,8 +65,8 @@ def _clocks(axis: TimeAxis, period: Ints) -> list[tuple[Floats, float]]:
     A holiday recurs by date, by Easter or by weekday, and pay day by the month.
     """
     if not axis.dated or axis.length > 2 * WEEK:
-        cycles = [YEAR / axis.length] if axis.length else [YEAR / WEEK, 12]
-        return [((period + 0.5) / round(c, 2), _LONGEST) for c in cycles if 12 <= c < len(period)]
+        cycles = [round(YEAR / (axis.length or WEEK), 2), *[12.0] * (not axis.length)]
+        return [((period + 0.5) / c, _LONGEST) for c in cycles if 12 <= c < len(period)]
     days = axis.starts[period].astype("datetime64[D]")
     month, year = days.astype("datetime64[M]"), days.astype("datetime64[Y]").astype(np.intp)
     months = month.astype(float) + ((days - month).astype(float) + 0.5) / 31

@@ -116,16 +116,19 @@ def _is_explained(comparison: Comparison, flag: Ints, randomised: bool) -> bool:
         return randomised
     arm, groups = comparison.treatment[comparison.rows], codes_of(flag[comparison.rows])
     shares, overall = means(groups, 1.0 * (arm == 0)), np.mean(arm == 0, keepdims=True)
-    if shares.max() == 1 and len(shares) == 2:
+    if shares.max() == 1 and len(shares) == 2 and flag[comparison.rows].all():
         return True  # It may say who was sent the offer, which the fit asks in its own words.
-    even = _is_near(overall, 1 / (arm.max() + 1), len(arm))
+    even = _errors(overall, 1 / (arm.max() + 1), len(arm))
+    own = _errors(shares, shares.round(1), np.bincount(groups))
     if shares.min() == 0:  # Only the treated have it, as with opening a message.
-        return randomised or even or _is_near(overall, overall.round(1), len(arm))
-    return randomised and even and not _is_near(shares, shares.round(1), np.bincount(groups))
+        plain = min(even, _errors(overall, overall.round(1), len(arm)))
+        return randomised or plain < min(_ROUND, own + 1)
+    return randomised and even < _ROUND < own
 
 
-def _is_near(shares: Floats, meant: Floats | float, sizes: Ints | int) -> bool:
-    return bool(np.all(abs(shares - meant) < _ROUND * np.sqrt(shares * (1 - shares) / sizes)))
+def _errors(shares: Floats, meant: Floats | float, sizes: Ints | int) -> float:
+    """By how many standard errors the shares are, at most, from those that may have been meant."""
+    return float(np.max(abs(shares - meant) / np.sqrt(shares * (1 - shares) / sizes + 1e-12)))
 
 
 def _as_labels(comparison: Comparison, grouping: Grouping, randomised: bool) -> list[Ints]:

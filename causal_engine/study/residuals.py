@@ -103,7 +103,7 @@ class Residuals:
     @property
     def slopes(self) -> Floats:
         """The standardised effect of each contrast."""
-        return np.linalg.lstsq(self.treatment.T, self.with_effect)[0]
+        return np.asarray(np.linalg.lstsq(self.treatment.T, self.with_effect)[0], dtype=float)
 
     def differ(
         self, groups: Ints, smooth: Floats | None = None, cases: Ints | None = None

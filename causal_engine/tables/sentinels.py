@@ -58,7 +58,8 @@ def codes_in(values: Floats, *, piles: bool = False) -> Codes:
         outward, sizes = levels[::side], counts[::side]
         count, clear = _at_end(outward, sizes, side)
         (sure if clear else doubtful).extend(outward[len(outward) - count :].tolist())
-        levels, counts = (part[: len(part) - count][::side] for part in (outward, sizes))
+        kept = len(outward) - count
+        levels, counts = outward[:kept][::side], sizes[:kept][::side]
     return Codes(tuple(sure), (*doubtful, *(_piled(levels, counts) if piles else ())))
 
 

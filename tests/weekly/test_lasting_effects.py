@@ -179,3 +179,7 @@ def test_a_yes_or_no_outcome_has_borrowed_sales_too(customers, weeks):
     )
     found = effect(fit(data, unit="Card"), 20)
     assert found.low < 0.1 < found.high < 0.2  # The same week alone shows 0.3.
+
+
+def test_an_effect_that_all_comes_two_months_later_is_found():
+    assert effect(fit(spending([0] * 8 + [1]))).effect == pytest.approx(lift(2_000), rel=0.1)

@@ -143,3 +143,9 @@ def test_a_running_total_is_refused(years):
     data["Sales"] = data["Sales"].groupby(data.index // (52 * years)).cumsum()
     with pytest.raises(ce.InputError, match="running total"):
         fit(data)
+
+
+def test_a_store_whose_prices_are_in_pence_is_refused():
+    pence = selling(ladder(seed=1), seed=1).assign(Dose=lambda rows: 100 * rows.Dose)
+    with pytest.raises(ce.InputError, match="another unit or currency"):
+        fit(stacked("Store", a=selling(ladder()), b=pence), unit="Store")

@@ -34,7 +34,7 @@ from causal_engine.study.periods import WEEK, YEAR
 
 _FEWEST_PERIODS, _MOST_LAGS = 16, 42
 _MANY_SERIES = 15  # among which a few periods show lags too
-_LONG_LIST, _SHORT_LIST = 16, 8  # components that are moved once, and refined
+_LONG_LIST, _SHORT_LIST = 14, 8  # components, beside no carry-over
 _HOPELESS = 9.0  # in log weight behind the best
 
 
@@ -108,7 +108,8 @@ def _fit(sample: Sample, form: Form, baseline: Baseline) -> tuple[Dynamics, Regr
     models = step(LagModels.before(kernel_prior(lagged.lags)), lagged, regression, 3.0)
     if lagged.lags > 1:
         size = _size(models)
-        models = _leading(models, _LONG_LIST, np.inf)
+        if not models.log_weight.argmax():  # With no sign of lags, only the likeliest are moved.
+            models = _leading(models, _LONG_LIST, np.inf)
         models = _leading(step(models, lagged, regression, size), _SHORT_LIST, _HOPELESS)
     if models.log_weight.argmax():
         # Carry-over that the first design missed has passed for serial correlation so far.

@@ -1,4 +1,4 @@
-"""Stretches of the year in which the dose or the outcome stands out, as features.
+"""Holidays, pay days and level shifts that nobody named, as features.
 
 Shrunk harmonics blur such a peak, and a dose that rises with it takes the credit for the rest. So a
 stretch that clearly recurs in either series is adjusted for in full: double selection (Belloni,
@@ -17,8 +17,8 @@ from causal_engine.learning.least_squares import solve
 from causal_engine.series.serial import Links
 from causal_engine.series.stretches import stretches_of
 
-_CLEAR = 21.0  # a chi-square, which the best of a year's stretches seldom reaches by chance
-_ROUNDED = 13.0  # one for the three terms of a bump, in both series
+_CLEAR = 25.0  # a chi-square, which the best of a year's stretches seldom reaches by chance
+_ROUNDED = 9.0  # one for a bump's three terms in both series, beyond their degrees of freedom
 _MOST, _PERIODS_EACH = 10, 8  # terms
 _SLOW_WAVES = 1  # the band of the baseline
 _LAG_TERMS, _SHORTEST = 7, 3
@@ -61,10 +61,10 @@ def holidays(sample: Sample, baseline: Baseline) -> Floats:
         filled[:, means.seen] = residuals
         return stretches.best(filled)
 
-    found = _level_shift(means, count, components.links) if spare > _PERIODS_EACH else []
+    found: list[Floats] = []
     while len(found) < room:
         term, score = strongest(means.left(found)[0])
-        if score < 0.7 * _CLEAR:
+        if score < min(0.6 * _CLEAR, spare / 5):  # In few periods, a peak hides in the spread.
             break
         # Its edges are placed again once the other terms no longer bend towards it.
         residuals, sizes, _ = means.left([*found, term])
@@ -74,24 +74,29 @@ def holidays(sample: Sample, baseline: Baseline) -> Floats:
             break
         found.append(term)
         bump = _bump(term, baseline.cycle)
-        if np.log(spreads / means.left([*found, *bump])[2]).sum() * 2 * spare + 6 > _ROUNDED:
+        gain = np.log(spreads / means.left([*found, *bump])[2]).sum() * 2 * spare
+        if gain > _ROUNDED and term.sum() >= 2 * len(bump):
             found += bump
+    if spare - len(found) > _PERIODS_EACH:
+        found += _level_shift(means, found, count, components.links)
     return np.reshape(found, (-1, count))
 
 
 def _means(sample: Sample, baseline: Baseline, components: Components) -> _Means:
     seen = components.periods - baseline.first
-    effects = np.vstack([sample.lagged.terms[:2, 0], sample.later[:_LAG_TERMS]])
-    means = components.split(np.vstack([sample.y, effects, sample.features])).means
+    # A curve that could bend would pass a peak off as the effect of high doses.
+    effects = np.vstack([sample.lagged.terms[0, 0], sample.later[:_LAG_TERMS]])
+    y = np.log(sample.y) if sample.y.min() > 0.02 * abs(sample.y.mean()) else sample.y
+    means = components.split(np.vstack([y, effects, sample.features])).means
     outcome, effects, features = np.split(means, [1, 1 + len(effects)])
     smooth = np.vstack([baseline.terms[baseline.band <= _SLOW_WAVES], baseline.repeating[:2]])
     plain = np.vstack([smooth[:, seen], features])
     return _Means(seen, effects[0], outcome[0], plain, effects)
 
 
-def _level_shift(means: _Means, count: int, links: Links) -> list[Floats]:
+def _level_shift(means: _Means, found: list[Floats], count: int, links: Links) -> list[Floats]:
     """A lasting step in the outcome, as when stores open, by the sup-Wald test (Andrews, 1993)."""
-    terms = np.vstack([means.effects[:1], means.effects[2:], means.plain])
+    terms = np.vstack([means.effects, means.plain, *(term[means.seen] for term in found)])
     rest = solve(terms @ terms.T, terms)
     residual = means.outcome - (rest @ means.outcome) @ terms
     sizes = np.arange(1, len(residual) + 1)
@@ -116,12 +121,19 @@ def _left_of(table: Floats) -> Floats:
 
 
 def _evidence(residuals: Floats, sizes: Floats, term: Floats, links: Links) -> float:
-    """The chi-square of a stretch in both series, allowing for their runs of luck."""
+    """The chi-square of a stretch in both series, allowing for their runs of luck.
+
+    Where deep deals or wild weeks are common, two in the same week of the year prove little. So the
+    variance is raised by the excess kurtosis that a sum of so few periods would have.
+    """
     total = 0.0
     for residual, size in zip(residuals, sizes, strict=True):
         rho = float(np.clip(links.autocorrelation(residual), 0, 0.95))
         white, luck = links.whiten(np.column_stack([term - term.mean(), residual]), rho).T
-        total += (white @ (size * white + luck)) ** 2 / (white @ white + 1e-300)
+        strength = white @ white + 1e-300
+        tails = max(np.mean(luck**4) / (np.mean(luck**2) ** 2 + 1e-300) - 3, 0)
+        chance = strength + tails * np.sum(white**4) / strength
+        total += (white @ (size * white + luck)) ** 2 / chance
     return total
 
 

@@ -16,8 +16,8 @@ from causal_engine.series.carry_over import delayed, geometric
 
 DIRECTIONS = 4
 # The belief in each family, beside 1 for no carry-over at all.
-_GEOMETRIC, _LOOSE, _TWO_SPEEDS, _DELAYED, _BORROWED, _FREE = 0.2, 0.04, 0.03, 0.08, 0.15, 0.02
-_LATEST_PEAK = 5
+_GEOMETRIC, _LOOSE, _TWO_SPEEDS, _DELAYED, _BORROWED, _FREE = 0.2, 0.04, 0.06, 0.08, 0.15, 0.02
+_LATEST_PEAK = 13
 _ADSTOCK = 0.6  # of the belief in a positive kernel
 _LATTICE = (np.arange(5) + 0.5) / 5
 
@@ -113,7 +113,7 @@ def _delayed(lags: int) -> Iterator[Floats]:
 def _free(lags: int) -> Iterator[Floats]:
     """All of the effect at one of the first lags, give or take any amount at the nearest others."""
     lag = np.eye(lags)
-    for peak in range(min(lags, _LATEST_PEAK + 1)):
+    for peak in range(min(lags, max(lags // 2, 6), _LATEST_PEAK + 1)):
         nearest = np.argsort(abs(np.arange(lags) - peak - 0.1))[1 : 1 + DIRECTIONS]
         yield lag[peak] + 0.6 * np.vstack([lag[nearest], -lag[nearest]])
 
