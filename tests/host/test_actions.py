@@ -203,7 +203,7 @@ def test_live_formulas_follow_an_order_log_and_its_contacts(app, press):
     roles = {"outcome": "outcome", "treatment": "offer", "features": found.features}
     [effect] = spill(app.book["Live"], "Average effects")
     assert effect["effect"] == pytest.approx(
-        ce.fit_uplift(found.table, **roles).effects().effect.iloc[0]
+        ce.fit_uplift(found.table, **roles).effects("treated").effect.iloc[0]
     )
     assert effect["low"] < 50 < effect["high"]
     listed = [row["Account"] for row in spill(app.book["Live"], "Plan") if row["offer"]]

@@ -62,8 +62,10 @@ def live(page: LivePage, inputs: Inputs, progress: Progress) -> None:
         arguments["costs"] = page.cell("Every offer", costs)
     wanted = {"scores": "rows" not in page.tables, "expected": "redemption" in plan}
     keep = {"keep": source.id}
-    block = page.options("Fit options", "CAUSAL_EFFECT", fit)
+    # As in Run, the effect is on those who got the offer. Only that formula sees the first row.
+    block = page.options("Fit options", "CAUSAL_EFFECT", {"population": "treated"} | fit)
     page.spill(EFFECTS, "Average effects", "CAUSAL_EFFECT", study | {"options": block})
+    first = f"$A${page.headings[-1] + 2}"
     if isinstance(model, ComplierModel):
         # Nobody can be made to take an offer up, so the list is of whom to send it to.
         taken = model.take_up
@@ -73,9 +75,9 @@ def live(page: LivePage, inputs: Inputs, progress: Progress) -> None:
         sent = {name: v for name, v in fit.items() if name not in ("instrument", "threshold")}
         sent["afterwards"] = [*fit.get("afterwards", ()), taken.header]
         sent["randomised"] = model.study.randomised
-        block = page.options("Its fit options", "CAUSAL_EFFECT", sent)
+        first = page.options("Its fit options", "CAUSAL_EFFECT", sent).partition(":")[0]
     last = [page.cell(name, value) for name, value in (wanted | keep).items()][-1]
-    study["options"] = f"{block.partition(':')[0]}:{last}"
+    study["options"] = f"{first}:{last}"
     arguments["gains"] = page.spill(FIT, "Uplift", "CAUSAL_UPLIFT", study)
     page.plan("CAUSAL_ASSIGN", arguments, plan | keep)
 
