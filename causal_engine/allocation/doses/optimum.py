@@ -58,7 +58,7 @@ def best_doses(
             best_together,
         )  # SciPy's solver is slow to import
 
-        return best_together(problem, least, most)
+        return best_together(problem, least, most, roughly=tolerance > TOLERANCE)
     constraints = problem.constraints(least, most)
     if problem.alternatives:
         return _with_best_schedules(problem, problem.alternatives, constraints, tolerance)

@@ -57,7 +57,8 @@ def remarks(
     )
     for severity, code, chosen, what, remedy in limited:
         if chosen.any():
-            message = f"The plan {what.format(name_some(items, chosen))}."
+            names = "the figure" if items == ("all",) else name_some(items, chosen)
+            message = f"The plan {what.format(names)}."
             yield Finding(severity, "dose", message, remedy, code, item=_foremost(table, chosen))
     yield from _more_often(problem, table)
     yield from _uncosted_cuts(table)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causal_engine.allocation.doses.optimum import Optimum, best_doses
+from causal_engine.allocation.doses.optimum import TOLERANCE, Optimum, best_doses
 from causal_engine.allocation.doses.problem import Problem
 from causal_engine.allocation.doses.remarks import remarks
 from causal_engine.allocation.doses.schedules import Horizon
@@ -132,9 +132,9 @@ class DosePlan(Plan):
         table = pd.DataFrame(rows, columns=headers)
         return table if self._exactly else _never_falling(table, own)
 
-    def _at(self, budget: float) -> Optimum:
+    def _at(self, budget: float, tolerance: float = _FRONTIER_TOLERANCE) -> Optimum:
         least = budget if self._exactly else -np.inf
-        return best_doses(self._problem, least, budget, _FRONTIER_TOLERANCE)
+        return best_doses(self._problem, least, budget, tolerance)
 
     def _appraised(self, doses: Floats) -> pd.DataFrame:
         columns = appraise_doses(self._problem, self._best, doses)
@@ -156,7 +156,7 @@ class DosePlan(Plan):
         """From the plan for a budget that is a hundredth larger."""
         budget = self.spend if self._problem.targeted else self.budget
         with suppress(InputError):
-            more = self._at(1.01 * budget)
+            more = self._at(1.01 * budget, TOLERANCE)
             if more.spend > budget > 0:
                 return max((more.value - self._best.value) / (more.spend - self.spend), 0.0)
         return 0.0

@@ -42,7 +42,7 @@ def read_scope(
     repeats = (today.alike == 1) & (dose_is == "spend")
     findings = tuple(_per_store(rows)) if not whole else ()
     if repeats.any() and same_spend == "auto":
-        question = _same_spend(name_some(curves.items, repeats))
+        question = _same_spend(f" on {name_some(curves.items, repeats)}" * (len(ones) > 1))
         if whole:
             raise InputError(
                 question.message, question.remedy, code=question.code, option="same_spend"
@@ -69,11 +69,11 @@ def _per_store(rows: Floats) -> Iterator[Finding]:
         )
 
 
-def _same_spend(names: str) -> Finding:
+def _same_spend(on: str) -> Finding:
     return Finding(
         "warning",
         "same_spend",
-        f"In each period, every store shows the same spend on {names}. Did each store spend that, "
+        f"In each period, every store shows the same spend{on}. Did each store spend that, "
         "or is it one sum for them all, repeated on each row?",
         "Set same_spend to each, or to shared.",
         "same_spend",

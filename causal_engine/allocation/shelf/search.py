@@ -28,14 +28,19 @@ _FEW_ITEMS = 12  # so few can each turn the others' best doses round, so the end
 _PAIR_CELLS = 400_000
 
 
-def best_together(problem: Problem, least: float, most: float) -> Optimum:
-    """The doses of most value, under the rules, whose spend lies between `least` and `most`."""
+def best_together(problem: Problem, least: float, most: float, roughly: bool) -> Optimum:
+    """The doses of most value, under the rules, whose spend lies between `least` and `most`.
+
+    To find them `roughly`, pairs of changes are tried only if the rules need it.
+    """
     rows = problem.alternatives or problem
     shelf = problem.shelf or Shelf.apart(len(problem.everyone))
     judge = Judge(rows, shelf, (*problem.rules, *_spend_rules(problem, least, most)))
     search = Search(judge, most)
     now = np.where(np.isnan(problem.today.dose), search.low, problem.today.dose)
-    best = search.exchange(_stepped(search, now, most))
+    best = _stepped(search, now, most)
+    if not roughly or search.merit(best)[0] < 0:
+        best = search.exchange(best)
     if search.merit(best)[0] < 0:
         raise _conflict(search, best)
     if problem.cautious:

@@ -119,7 +119,9 @@ def passed(results: DoseResults) -> list[str]:
 
 def assumed(results: DoseResults) -> list[str]:
     window = results.plan.window or "all the rows"
-    own = not np.allclose(results.plan.table["current"], results.plan.scope.curves.current)
+    curves, current = results.plan.scope.curves, results.plan.table["current"]
+    usual = (curves.current, curves.today.dose if curves.today else curves.current)
+    own = not np.isclose(current.to_numpy(), usual).any(axis=0).all()
     today = f"Today is what really happened in {window}"
     sentences = [
         f"{today}{', unless Limits gives a product its own figure' * own}. "
