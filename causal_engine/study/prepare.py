@@ -35,7 +35,12 @@ from causal_engine.study.unread_time import (
     ask_about_unread_time,
     ask_about_years,
 )
-from causal_engine.study.unreliable import copies_in, refuse_leaks, without_blank_confounders
+from causal_engine.study.unreliable import (
+    copies_in,
+    refuse_leaks,
+    totals_in,
+    without_blank_confounders,
+)
 from causal_engine.study.unsold import skip_unpriced
 from causal_engine.study.whole_numbers import weighed, without_ids
 from causal_engine.tables.headers import find_column
@@ -204,6 +209,8 @@ def _sorted(roles: Roles, comparison: Comparison) -> tuple[Comparison, Panel | N
         rows, panel = rows[~blank], panel.take(np.flatnonzero(~blank))
     if panel is not None and (copies := copies_in(roles.selection, rows, panel)).any():
         rows, panel = rows[~copies], panel.take(np.flatnonzero(~copies))
+    if panel is not None and (totals := totals_in(roles.selection, comparison, rows, panel)).any():
+        rows, panel = rows[~totals], panel.take(np.flatnonzero(~totals))
     reads = in_order_of_content(comparison.reads, rows, comparison.treatment, comparison.y)
     keys: list[Floats | Ints] = [comparison.item, *(values for _, values in reads)]
     keys += [comparison.treatment, comparison.y]

@@ -114,9 +114,12 @@ def _left_within(comparison: Comparison, grouping: Grouping, named_number: bool)
 
 def refuse_copies(study: Study, treatment: Floats | Ints) -> None:
     """Stop where many rows match another in everything, though outcomes otherwise seldom tie."""
-    rows = np.flatnonzero((np.diff(study.y) == 0) & (np.diff(treatment) == 0) & (study.y[1:] != 0))
-    filled = np.flatnonzero(study.y)
-    if len(rows) < max(0.15 * len(filled), 30):
+    again = (np.diff(study.y) == 0) & (np.diff(treatment) == 0)
+    if again.sum() < 30:
+        return
+    # Outcomes pile up at zero, and at a floor or a cap.
+    filled = np.flatnonzero((study.y != 0) & (study.y > study.y.min()) & (study.y < study.y.max()))
+    if again[filled[:-1]].sum() <= max(0.15 * len(filled), 30):
         return
     cells = study.data.iloc[study.rows[filled]]
     if (copies := cells.duplicated().to_numpy()).mean() < 0.15:

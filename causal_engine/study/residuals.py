@@ -120,7 +120,9 @@ class Residuals:
         if cases is not None and len(groups):
             cell = codes_of(cases[known] * (groups.max() + 1) + groups)
             targets, groups = [means(cell, t) for t in targets], np.rint(means(cell, groups))
-        found = [_alike(groups.astype(np.intp), _tamed(target), smooth) for target in targets]
+        # A count's steep, thin tail is no code, so against a smooth curve all of it is drawn in.
+        events = _NOT_WILD if smooth is None else len(groups)
+        found = [_alike(groups.astype(np.intp), _tamed(t, events), smooth) for t in targets]
         return found[0], min(found[1:]) * len(found[1:])
 
     def shift(self, groups: Ints) -> float:
@@ -140,7 +142,7 @@ class Residuals:
 
 def follows_order(values: Floats) -> float:
     """The evidence, in standard errors, of a trend or of neighbours being alike."""
-    values = _tamed(values)
+    values = _tamed(values, len(values))
     trend = np.linspace(-1, 1, len(values)) @ values * np.sqrt(3)
     return float(max(abs(trend), values[1:] @ values[:-1]) / np.sqrt(len(values)))
 
@@ -218,11 +220,14 @@ def _curve(numbers: Floats, levels: Floats, sizes: Ints) -> tuple[Floats, int]:
     return curve, int(np.linalg.matrix_rank(basis)) + jumps
 
 
-def _tamed(values: Floats) -> Floats:
-    """Standardised, with wild values drawn in. Rounding error is not scaled up."""
+def _tamed(values: Floats, events: int) -> Floats:
+    """Standardised, with wild values drawn in, but not past the largest `events` of them.
+
+    Rounding error is not scaled up.
+    """
     if len(values) < 2 or values.std() < 1e-7:
         return np.zeros(len(values))
-    many = min(_NOT_WILD, len(values))
+    many = min(events, len(values))
     for _ in range(2):
         values = (values - values.mean()) / values.std()
         bound = max(np.partition(abs(values), -many)[-many], 3)

@@ -478,3 +478,9 @@ def test_stores_that_share_a_counter_are_series_though_no_unit_is_named():
 def test_a_month_before_its_year_is_a_period(written):
     data = borrowed().assign(k=MONTHS.strftime(written))
     assert prepare_doses(data, outcome="y", dose="dose", features="k").panel.axis.word == "month"
+
+
+def test_a_count_with_a_steep_thin_tail_is_no_code():
+    count = np.random.default_rng(3).geometric(0.3, 2000)
+    data = trial().assign(k=count, y=lambda d: d.y + 0.002 * count**3.0)
+    assert arms_of(data, ["age", "k"]).columns().read_as["k"] == "amount"

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import causal_engine as ce
 from causal_engine.study import prepare_arms, prepare_doses
-from tests.weekly.weeks import DECAY, effect, fit, spending
+from tests.weekly.weeks import DECAY, effect, fit, spending, stacked
 
 NAMES = {"outcome": "y", "treatment": "t"}
 
@@ -50,3 +50,20 @@ def test_a_feature_worked_out_from_the_outcome_is_refused():
         prepare_arms(data, **NAMES, features=["age", "margin"])
     with pytest.raises(ce.InputError, match="'revenue' is worked out from 'y'"):
         prepare_doses(data.eval("revenue = age * y"), outcome="y", dose="age", features="revenue")
+
+
+@pytest.mark.parametrize(("column", "options"), [("Item", {}), ("Store", {"unit": "Store"})])
+def test_a_product_or_store_that_adds_up_the_others_is_no_data(column, options):
+    parts = {name: spending(seed=seed, count=60) for seed, name in enumerate("abc")}
+    whole = parts["a"].assign(**{h: sum(p[h] for p in parts.values()) for h in ("Dose", "Sales")})
+    padded = stacked(column, **parts, Alle=whole).sample(frac=1, random_state=0)
+    assert (
+        fit(padded, **options)
+        .parameters()
+        .equals(fit(stacked(column, **parts), **options).parameters())
+    )
+
+
+def test_outcomes_that_pile_up_at_a_cap_are_no_copies():
+    data = targeted().assign(y=lambda rows: rows.y.clip(upper=55))
+    assert len(prepare_arms(data, **NAMES, features="age").y) == 3000

@@ -250,3 +250,14 @@ def test_spend_that_steps_up_with_demand_gets_no_credit_for_it(lifted):
     sales = usual(random, 156, noise=15) + lift(spend) + 300 * high
     curves = fit(pd.DataFrame({"Week": mondays(156), "Dose": spend, "Sales": sales}), reference=500)
     assert effect(curves).effect == pytest.approx(lift(2_000) - lift(500), rel=0.12)
+
+
+def test_one_spend_for_stores_of_unlike_sizes_keeps_its_effect():
+    random, national = np.random.default_rng(0), spending(noise=0, count=104)
+    stores = {
+        f"s{k}": national.assign(Sales=size * (national.Sales + random.normal(0, 40, 104)))
+        for k, size in enumerate(random.lognormal(0, 0.6, 12))
+    }
+    size = np.mean([rows.Sales.mean() for rows in stores.values()]) / national.Sales.mean()
+    found = effect(fit(stacked("Store", **stores), unit="Store"))
+    assert found.effect == pytest.approx(size * lift(2_000), rel=0.1)

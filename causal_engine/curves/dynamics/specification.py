@@ -14,8 +14,10 @@ from causal_engine.curves.dynamics.sample import Sample
 from causal_engine.learning.least_squares import solve
 from causal_engine.learning.links import IDENTITY, LOG, Link
 from causal_engine.study.panel import Panel
+from causal_engine.study.residuals import share_within
 
 _CLEAR = 5.0  # a chi-square that overturns the first specification
+_LOCAL = 0.2  # of the effect's variance, within periods
 _BEYOND_DOUBT = 16.0  # one that is worth a warning, among hundreds of items
 
 
@@ -88,7 +90,9 @@ def respecify(
     shared = np.zeros(len(drift))
     shared[components.periods - baseline.first] = components.split(effect[None]).means[0]
     shared[components.periods - baseline.first] -= shared.sum() / len(components.periods)
-    suspects = [baseline.yearly(shared), shared * (not components.single and errors.discount == 1)]
+    # A dose that all stores share leaves nothing to compare its shared part with.
+    local = errors.discount == 1 and share_within(components.place, effect) > _LOCAL
+    suspects = [baseline.yearly(shared), shared * (local and not components.single)]
     level = _relative_level(sample, form, spread * effect, drift[period] * sizes)
     added = np.vstack([level * effect, *(suspect[period] * sizes for suspect in suspects)])
     slopes, variances = added_slopes(regression, design, added)
