@@ -37,6 +37,8 @@ def campaign(random: Generator) -> Any:
             "Region": np.array(["North", "East", "South", "West"])[region],
             "Age band": pd.cut(age, [0, 30, 45, 60, 99]).astype(str),
             "Joined": random.choice(pd.date_range("2020-01-01", periods=1_400), count),
+            "Newsletter": np.where(random.random(count) < expit((age - 50) / 20), "Y", "N"),
+            "Tier": 1 + (random.random(count) < before / 100) + (random.random(count) < orders / 9),
             "Branch": random.integers(101, 130, count),
             "Offer": np.where(sent, "Coupon", "None"),
             "Visits after": random.poisson(0.05 * np.maximum(sales, 0)),

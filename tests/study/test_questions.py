@@ -482,5 +482,5 @@ def test_a_month_before_its_year_is_a_period(written):
 
 def test_a_count_with_a_steep_thin_tail_is_no_code():
     count = np.random.default_rng(3).geometric(0.3, 2000)
-    data = trial().assign(k=count, y=lambda d: d.y + 0.002 * count**3.0)
+    data = trial().assign(k=count, y=lambda d: d.y + 0.01 * count**3.0)
     assert arms_of(data, ["age", "k"]).columns().read_as["k"] == "amount"

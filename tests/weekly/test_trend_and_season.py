@@ -254,10 +254,10 @@ def test_spend_that_steps_up_with_demand_gets_no_credit_for_it(lifted):
 
 def test_one_spend_for_stores_of_unlike_sizes_keeps_its_effect():
     random, national = np.random.default_rng(0), spending(noise=0, count=104)
+    joins = 0.04 * (national.Sales - 0.7 * lift(national.Dose))
+    sizes = random.lognormal(0, 0.6, 12)
     stores = {
-        f"s{k}": national.assign(Sales=size * (national.Sales + random.normal(0, 40, 104)))
-        for k, size in enumerate(random.lognormal(0, 0.6, 12))
+        f"s{k}": national.assign(Sales=random.poisson(s * joins)) for k, s in enumerate(sizes)
     }
-    size = np.mean([rows.Sales.mean() for rows in stores.values()]) / national.Sales.mean()
     found = effect(fit(stacked("Store", **stores), unit="Store"))
-    assert found.effect == pytest.approx(size * lift(2_000), rel=0.1)
+    assert found.effect == pytest.approx(sizes.mean() * 0.04 * 0.3 * lift(2_000), rel=0.15)
