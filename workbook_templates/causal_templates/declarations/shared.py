@@ -56,7 +56,7 @@ TIME = Argument(
 )
 READINGS = (
     Argument("categories", "names", "Features whose numbers are labels, such as store numbers."),
-    Argument("amounts", "names", "Features whose numbers are quantities and nothing else."),
+    Argument("amounts", "names", "Columns whose numbers are all quantities, and no codes."),
     Argument(
         "afterwards",
         "names",
