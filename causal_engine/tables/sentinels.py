@@ -13,7 +13,7 @@ from causal_engine.arrays import Bools, Floats, Ints
 _NINES = [
     round(10.0**digits - short, 2) for digits in range(2, 11) for short in (0.01, 0.1, 1, 2, 3)
 ]
-_REPEATED = [float(digit * length) for digit in "1678" for length in range(3, 10)]
+_REPEATED = [float(digit * length) for digit in "78" for length in range(3, 10)]
 _STORAGE = [2.0**bits - short for bits in (15, 16, 31, 32, 63) for short in (0, 1)]
 _LONG = frozenset(sign * n for n in (*_NINES, *_REPEATED, *_STORAGE, 77, 88) for sign in (1, -1))
 _LISTED = np.array([*sorted(_LONG), np.nan])
@@ -79,7 +79,8 @@ def coded_rows(values: Floats, groups: Ints, *, piles: bool = False) -> tuple[Bo
         # Among many groups, one's best week is 99 by chance.
         often = (code for code in codes.doubtful if np.sum(mine == code) >= 3 or code > 9_000)
         # What is far out for the whole table may be usual for one product, or for one offer.
-        found = {c for c in (*whole.all, *codes.sure, *often) if not _usual(c, rest, has_zeros)}
+        local = (code for code in (*codes.sure, *often) if code in _LONG)
+        found = {code for code in (*whole.all, *local) if not _usual(code, rest, has_zeros)}
         coded[own] = np.isin(mine, list(found))
         unsure = np.isin(mine, list(found - {*whole.sure, *codes.sure}))
         sure &= not unsure.any() and not coded[own].all()
@@ -119,7 +120,10 @@ def _at_end(levels: Floats, counts: Ints, side: int) -> tuple[int, bool]:
     """How many of the last levels are codes, and whether surely. They run towards that `side`."""
     for count in range(min(_MOST_CODES, len(levels) - 2), 0, -1):
         codes, rest = levels[-count:], levels[:-count]
-        if all(code in _LONG or code in _SHORT for code in codes) and side * codes[0] > 0:
+        # Several short ones that are rare, or that thin out, are the tail of the amounts.
+        tail = count > 1 and codes[-1] in _SHORT and counts[-1] < max(3, counts[-2] / 2)
+        looks = all(code in _LONG or code in _SHORT for code in codes)
+        if looks and side * codes[0] > 0 and not tail:
             judge = _above if side > 0 else _below
             verdict = judge(codes, int(counts[-count:].sum()), rest, counts[:-count])
             if verdict is not None:
@@ -138,6 +142,8 @@ def _above(codes: Floats, rows: int, rest: Floats, counts: Ints) -> bool | None:
         return True
     if all(f"{price:g}"[-1] == "9" for price in rest[-8:] if price):
         return None if ratio < 2 * _WILD else False  # It is one of a list of prices.
+    if code - rest[-1] < 2.2 * np.diff(rest).max():
+        return None  # It is the next rung of a ladder, as after 0, 33 and 66.
     gap = (code - rest[-1]) / (rest[-1] - rest[0])
     return False if (ratio > _FAR and code > 900) or (gap > _APART and rows >= 3) else None
 

@@ -78,7 +78,8 @@ def test_a_code_is_judged_beside_its_own_product():
 
 
 @pytest.mark.parametrize(
-    "outcome", ["999 * (y > 31)", "(y > 31) * y - t", "(y > 31) * (49 + 950 * (age > 60))"]
+    "outcome",
+    ["999 * (y > 31)", "(y > 31) * y - t", "333 * (age % 4)", "(y > 31) * (49 + 950 * (age > 60))"],
 )
 def test_prices_and_costs_that_look_like_codes_are_amounts(outcome):
     assert len(arms_of(trial().eval(f"y = {outcome}")).y) == COUNT

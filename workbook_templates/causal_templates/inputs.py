@@ -165,7 +165,7 @@ def _match_columns(settings: Settings, data: pd.DataFrame) -> tuple[Settings, li
     for name, ticked in settings.of_data("ticks").items():
         role = "feature" if name == "features" else f"column of {name}"
         found = {
-            header(given, role, cell, roles): cell
+            header(given, role, cell, {} if name == "amounts" else roles): cell
             for given, cell in ((given, settings.header_cells[given]) for given in ticked)
         }
         columns[name] = tuple(found)
