@@ -15,12 +15,11 @@ from benchmarks.mix.simulations import DESIGN, HELD_BACK, KINDS, simulate
 
 
 def peer() -> None:
-    """The first draw of each kind, which the peer has fitted too."""
+    """The first draw of each kind that the peer has fitted too."""
     table = compare(KINDS, [0]).drop(columns="draw")
+    table = table[table.duplicated("kind", keep=False)]
     for figure in ("error", "regret", "seconds"):
-        show(
-            figure.title(), table.pivot(index="kind", columns="method", values=figure).loc[[*KINDS]]
-        )
+        show(figure.title(), table.pivot_table(figure, "kind", "method", sort=False))
     for title, kinds in (("Design", DESIGN), ("Held back", HELD_BACK), ("All", KINDS)):
         rows = table[table["kind"].isin(kinds)]
         show(title, rows.drop(columns="kind").groupby("method").mean())

@@ -39,10 +39,16 @@ def payback(
         periods = round(YEAR / rollout.axis.length) if rollout.axis.length else span
     if (periods := number("periods", periods)) <= 0:
         raise InputError("The option periods must be above 0.", option="periods")
-    total, changed = found.total(cells), int(cells.any(axis=1).sum())
+    early = rollout.running_in & ~np.isnan(found.actual - found.without)
+    total, changed = found.total(cells | early), int(cells.any(axis=1).sum())
     each, units = _everywhere(rollout, found, cells)
-    ahead = Estimate(each.value * periods, each.se * periods, each.freedom)
     waiting = units - int((rollout.live[:, -1] & _trading(rollout)).sum())
+    run_in, times = found.total(early), waiting / changed
+    ahead = Estimate(
+        each.value * periods + run_in.value * times,
+        each.se * periods + run_in.se * times,
+        each.freedom,
+    )
     rows = {}
     for label, count, length, extra, spent in (
         ("so far", changed, span, total, running * cells.sum() + once * changed),

@@ -44,8 +44,8 @@ class Launch:
         names = (str(rollout.names[unit]) for unit in np.flatnonzero(cells.any(axis=1)))
         rows["launch"]["units"] = ", ".join(names) if rollout.unit_header else ""
         pieces = [] if by is None else list(self._pieces(choose("by", by, BREAKDOWNS)))
-        around, begun = self._known & ~rollout.untouched & ~rollout.live, rollout.live.cumsum(1) > 0
-        for label, some in zip(AROUND, (around & ~begun, around & begun), strict=True):
+        around, early = self._known & ~rollout.untouched & ~rollout.live, rollout.running_in
+        for label, some in zip(AROUND, (around & early, around & ~early), strict=True):
             pieces += [(label, some)] if some.any() else []
         summaries = [rows["launch"], *(self._summary(some) | {"units": ""} for _, some in pieces)]
         index = pd.Index(
@@ -125,6 +125,7 @@ class Launch:
 
         `value` is the profit on 1 of the outcome, such as 0.3 for sales at a 30% margin. `cost`
         is for one unit and period, and `one_off` for each unit that has yet to get the change.
+        What a run-in lost or gained is counted, for those units too.
         """
         cells = self._checks.cells
         return money.payback(self.rollout, self._found, cells, value, cost, one_off, periods)

@@ -40,6 +40,11 @@ class Rollout:
         """Cells before a unit's launch. Effects may linger, so none after a withdrawal counts."""
         return (np.arange(len(self.axis)) < self.first[:, None]) & ~np.isnan(self.outcome)
 
+    @cached_property
+    def running_in(self) -> Bools:
+        """Cells that a launch touches before it is live."""
+        return (np.arange(len(self.axis)) >= self.first[:, None]) & (self.live.cumsum(axis=1) == 0)
+
     def counted(self, count: int) -> str:
         """So many units, in the analyst's word for them."""
         return f"{count:,} {noun(self.unit_header, count)}"

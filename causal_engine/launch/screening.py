@@ -97,6 +97,9 @@ def _with_histories(rollout: Rollout, findings: list[Finding]) -> Rollout:
     history = rollout.untouched.sum(axis=1)
     short: Bools = changed & (history < SHORTEST_HISTORY)
     remedy = f"Add earlier rows: each needs {rollout.span(SHORTEST_HISTORY)} before its change."
+    remedy += f" The run-in of {rollout.span(rollout.run_in)} does not count." * bool(
+        rollout.run_in
+    )
     for units, problem in (
         (short & (history > 0), f"only {rollout.span(history[short].max(initial=0))} before it"),
         (short & (history == 0), "from the first period, with nothing before it"),

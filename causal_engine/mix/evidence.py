@@ -166,7 +166,7 @@ def omitted(history: History, effects: Sequence[Effects], posterior: Posterior) 
             shifts = abs(taken @ sizes) / np.sqrt(np.diag(spread))
             name = effects[int(shifts.argmax())].channel.name
             seen = f"'{header}' moves with '{history.header}' but is not a feature, so"
-            remedy = "Make it a feature or, if the spend changes it, list it under afterwards."
+            remedy = "Make it a feature or a channel. If spend changes it, list it as afterwards."
             if shifts.max() > _SHIFT:
                 message = f"{seen} the return of '{name}' may be wrong."
                 raise InputError(message, remedy, header, code="omitted", option="features")

@@ -202,11 +202,13 @@ def test_a_step_just_before_the_launch_is_asked_about_and_then_kept_apart(step):
     data, _ = table(untouched, starts)
     with pytest.raises(ce.InputError, match=r"3 weeks before the change.*run_in=3"):
         fit(data)
-    found = fit(data, run_in=3).effects("since")
+    launch = fit(data, run_in=3)
+    found, money = launch.effects("since"), launch.payback(1, 0)
     assert found.loc[["launch", "run-in"], "lift"].tolist() == pytest.approx(
         [0.1, step - 1], abs=0.02
     )
     assert found.index[1] == 1
+    assert money.profit["so far"] == pytest.approx(found.total[["launch", "run-in"]].sum())
 
 
 def test_stores_picked_after_a_bad_spell_are_expected_to_recover():

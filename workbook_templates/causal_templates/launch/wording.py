@@ -83,11 +83,13 @@ class Words:
 
     def around(self, row: Any) -> str:
         """The run-in, or the time after a withdrawal."""
-        when = "In the run-in" if row.Index == "run-in" else "After it was withdrawn"
+        when, counted = "After it was withdrawn", "The figures above leave that out."
+        if row.Index == "run-in":
+            when, counted = "In the run-in", "That counts in the profit, but not in the lift."
         ranged = self.amount.ranged(row.total, row.total_low, row.total_high)
         return (
             f"{when}, {self.outcome} differed from what was expected by "
-            f"{self.amount.change(row.total)} in all{ranged}. The figures above leave that out."
+            f"{self.amount.change(row.total)} in all{ranged}. {counted}"
         )
 
     def money(self, payback: pd.DataFrame | None, money: Unit) -> Iterator[str]:
