@@ -24,6 +24,7 @@ from causal_engine.study.questions import (
     groupings_in,
     warn_of_pilots,
 )
+from causal_engine.study.redundant import copies_in, totals_in
 from causal_engine.study.repeats import refuse_copies, refuse_twins
 from causal_engine.study.residuals import Comparison, codes_of
 from causal_engine.study.roles import Roles, Said
@@ -35,12 +36,7 @@ from causal_engine.study.unread_time import (
     ask_about_unread_time,
     ask_about_years,
 )
-from causal_engine.study.unreliable import (
-    copies_in,
-    refuse_leaks,
-    totals_in,
-    without_blank_confounders,
-)
+from causal_engine.study.unreliable import refuse_leaks, without_blank_confounders
 from causal_engine.study.unsold import skip_unpriced
 from causal_engine.study.whole_numbers import weighed, without_ids
 from causal_engine.tables.headers import find_column

@@ -130,6 +130,15 @@ def test_what_the_data_lacks_is_reported_by_cell(tmp_path, values, cell, cause):
     assert not list(tmp_path.iterdir())
 
 
+def test_the_outcome_can_be_read_as_an_amount_though_it_looks_coded(tmp_path):
+    data = customers(100)
+    data.loc[:11, "spend"] = 9999
+    with pytest.raises(InputError, match="code for a missing value"):
+        jobs.run_sheets(ribbon_sheets("campaign", data), tmp_path / "out.xlsx")
+    jobs.run_sheets(ribbon_sheets("campaign", data, amounts=["spend"]), tmp_path / "out.xlsx")
+    assert (tmp_path / "out.xlsx").exists()
+
+
 def test_an_impossible_budget_is_reported_by_cell(tmp_path):
     sheets = ribbon_sheets("budget", products(), budget=0.5)
     with pytest.raises(InputError, match=rf"^Setup!B{row_of(sheets['Setup'][0], 'budget')}: "):
