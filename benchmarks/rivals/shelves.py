@@ -140,6 +140,16 @@ def _flavours(random, usual, size) -> Demand:
     return demand
 
 
+def _brands(random, usual, size) -> Demand:
+    """Shoppers keep to a brand and move between its packs; some brands also draw from all."""
+    brand = random.permutation(len(size)) // 3
+    pull = size * random.lognormal(0, 0.7, brand.max() + 1)[brand] * (1 - np.eye(len(size)))
+    kin = size * (brand[:, None] == brand) * (1 - np.eye(len(size)))
+    kin, pull = (part / (part.sum(axis=1, keepdims=True) + 1e-9) for part in (kin, pull))
+    cross = random.uniform(0.2, 0.4) * kin + random.uniform(0.1, 0.3) * pull
+    return _in_logs(random, usual, size, cross)
+
+
 DESIGN = {
     "logit": _logit,
     "nested": _nested,
@@ -152,11 +162,12 @@ DESIGN = {
     "tastes": _tastes,
     "switchers": _switchers,
     "faint": lambda *given: _index(*given, 0.03, 0.15),
+    "tiers": _tiers,
 }
 HELD_BACK = {
     "budget shares": _budget_shares,
     "aisles": _aisles,
-    "tiers": _tiers,
+    "brands": _brands,
     "flavours": _flavours,
 }
 FAMILIES = DESIGN | HELD_BACK

@@ -43,7 +43,8 @@ class Rollout:
     @cached_property
     def running_in(self) -> Bools:
         """Cells that a launch touches before it is live."""
-        return (np.arange(len(self.axis)) >= self.first[:, None]) & (self.live.cumsum(axis=1) == 0)
+        touched = np.arange(len(self.axis)) >= self.first[:, None]
+        return np.asarray(touched & (self.live.cumsum(axis=1) == 0))
 
     def counted(self, count: int) -> str:
         """So many units, in the analyst's word for them."""

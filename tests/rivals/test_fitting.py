@@ -210,3 +210,11 @@ def test_items_that_share_one_spend_are_not_taken_for_rivals():
     )
     assert not curves.shelf.competes
     assert not curves.shelf.has_ties
+
+
+def test_dear_brands_are_found_to_draw_more_than_cheap_ones():
+    shelf = market("tiers", 12, 200, weeks=312)
+    order = np.argsort(shelf.prices.mean(axis=0))
+    units = shelf.demand(shelf.prices.mean(axis=0))
+    clout = (matrix(fit(shelf.data)) * (1 - np.eye(12))).sum(axis=0) / units
+    assert clout[order[6:]].mean() > 1.5 * clout[order[:6]].mean()

@@ -62,6 +62,12 @@ class Layout:
         usual = self.mean(self.y, self.recent)
         return np.asarray((usual + 1e-9 * usual.max() + 1e-300) / (usual.sum() + 1e-300))
 
+    @cached_property
+    def tier(self) -> Floats:
+        """Each item's rank by its mean dose, from about -1 for the cheapest to 1."""
+        doses = self.mean(self.dose).astype(np.float32)
+        return np.asarray(np.sign(doses[:, None] - doses).mean(axis=1), dtype=float)
+
     def mean(self, values: Floats, cells: Bools | bool = True) -> Floats:
         """Each item's mean where it is present; over all its cells if it has none of these."""
         counted = self.present & cells

@@ -39,7 +39,7 @@ class Rivalry:
 def rivalry_of(system: System) -> Rivalry:
     """The system's pooled diversion has a flat prior. Its real one is applied by conditioning."""
     posterior, pooled, share = system.posterior, system.pooled, system.layout.share
-    pairs, falling = np.s_[:, pooled:], bool(share @ system.whole[:, SLOPE] < 0)
+    pairs, falling = np.s_[:, pooled:], system.falling
     # The total is how far the shelf falls with all rivals together; its error is the shared one.
     total, diversion = np.zeros(system.whole.shape), np.zeros(pooled)
     total[:, SHELF], total[pairs] = (share * (1 - share))[:, None], share[:, None]

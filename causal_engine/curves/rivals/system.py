@@ -28,6 +28,9 @@ from causal_engine.series.serial import cosine_sums
 _EXPONENTS = (1.0, 0.5, 0.05)
 # A rival counts by this power of its share, with this belief: in full, in part or not at all.
 _POWERS = ((1.0, 0.7), (0.5, 0.15), (0.0, 0.15))
+# Dear brands may draw more from cheap ones than the reverse (Blattberg and Wisniewski 1989): the
+# dearest counts by the exponential of this, with this belief.
+_CLOUTS = ((0.0, 0.6), (0.7, 0.25), (1.4, 0.15))
 _CLOSE_RIVALS = 12  # the most that one item is tried against singly
 _MOST_SHOCKS = 160  # with more periods, neighbours share one
 _SMALL = 10  # units, under which counts are too coarse for logs
@@ -61,6 +64,7 @@ class System:
         self.prior = first_prior(count, self.pooled, self.shock.max() + 1)
         self.rivals, self.close = np.empty((count, 0), dtype=np.intp), np.zeros(0)
         self.power, self.exponent, self.diversion = 1.0, _EXPONENTS[0], np.zeros(count)
+        self.clout = 0.0
         self.moved = np.zeros(present.shape)  # what each item's own dose did to its log outcome
         mean = layout.mean(layout.y)[:, None]
         self.working = np.log(np.maximum(layout.y, 0.1 * mean)) * present
@@ -104,20 +108,28 @@ class System:
     def choose_mean(self) -> None:
         """The mean attraction's weights, then its exponent, each averaged by its evidence."""
 
-        def evidence(power: float, exponent: float) -> float:
-            self.power, self.exponent = power, exponent
+        def evidence(power: float, exponent: float, clout: float = 0.0) -> float:
+            self.power, self.exponent, self.clout = power, exponent, clout
             normal = Normal.of(*self._design(), self.weight, self.shock, self.pooled)
             return solve(normal, self.prior).evidence
 
         powers, beliefs = np.transpose(_POWERS)
         power = softmax([evidence(p, _EXPONENTS[1]) for p in powers] + np.log(beliefs)) @ powers
-        chances = softmax([evidence(power, exponent) for exponent in _EXPONENTS])
+        clouts, beliefs = np.transpose(_CLOUTS if self.falling else _CLOUTS[:1])
+        found = [evidence(power, _EXPONENTS[1], clout) for clout in clouts]
+        clout = softmax(found + np.log(beliefs)) @ clouts
+        chances = softmax([evidence(power, exponent, clout) for exponent in _EXPONENTS])
         self.exponent = float(chances @ _EXPONENTS)
+
+    @property
+    def falling(self) -> bool:
+        """Whether outcomes fall with the dose, as they do with a price."""
+        return bool(self.layout.share @ self.whole[:, SLOPE] < 0)
 
     @property
     def share(self) -> Floats:
         """Each item's weight in the shelf's mean attraction."""
-        weights = self.layout.share**self.power
+        weights = self.layout.share**self.power * np.exp(self.clout * self.layout.tier)
         return np.asarray(weights / weights.sum())
 
     def shelf_wide(self, before: float = 0.5, inflation: float = 1.0) -> tuple[float, float, float]:
