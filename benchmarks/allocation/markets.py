@@ -173,7 +173,8 @@ def _table(dose, outcome, weekly):
     if weekly:
         columns["week"] = np.tile(pd.date_range("2024-01-01", periods=rows, freq="7D"), items)
     fit = {"outcome": "y", "dose": "dose", "by": "item", "features": ["week"] * weekly}
-    return pd.DataFrame(columns), fit
+    # About one table in a thousand seems by chance to have an order, and is asked about it.
+    return pd.DataFrame(columns), fit if weekly else fit | {"time": "none"}
 
 
 def _by_number(column, items):
