@@ -14,6 +14,7 @@ from causal_engine.learning.regression import Regression
 _MOST_COLUMNS = 120
 _MOST_STEPS = 10
 _LONGEST_STEP = 2.0
+_STRIDES = np.array([1.0, 0.4, 0.15, 0.05])
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,14 +58,26 @@ def fit_glm(task: Regression, groups: Ints, link: Link) -> LinearIndex:
             noise = 1.0 if task.units is None else max(noise, 1.0)
         wanted, variance = _tune(gram / noise, score / noise, variance, groups[used])
         change = columns @ wanted + (level - centre @ wanted) - index
-        # A whole step overshoots on an exponential.
-        stride = 1.0 if link.name != "log" else _LONGEST_STEP / max(change.max(), _LONGEST_STEP)
+        stride = _stride(task, link, index, change)
         intercept += stride * float(level - centre @ wanted - intercept)
         slopes, index = slopes + stride * (wanted - slopes), index + stride * change
         if step > 0 and local.weights @ change**2 < noise:
             break
     every[used] = slopes
     return LinearIndex(intercept, every)
+
+
+def _stride(task: Regression, link: Link, index: Floats, change: Floats) -> float:
+    """The share of a Newton step to take. A whole one overshoots where the mean is near zero."""
+    if link.name == "identity":
+        return 1.0
+    if link.name == "log":
+        return float(_LONGEST_STEP / max(change.max(), _LONGEST_STEP))
+    # The best of a few, for a step so long that the likelihood is far from quadratic.
+    if np.abs(change).max() < _LONGEST_STEP:
+        return 1.0
+    tried = index + _STRIDES[:, None] * change
+    return float(_STRIDES[((np.logaddexp(0, tried) - task.target * tried) @ task.weights).argmin()])
 
 
 def _moments(columns: Floats, task: Regression) -> tuple[Floats, float, Floats, Floats]:

@@ -40,6 +40,15 @@ def test_the_unpenalised_glm_is_that_of_statsmodels(name, family):
     assert [ours.intercept, *ours.slopes] == pytest.approx(theirs.fit().params, abs=0.002)
 
 
+def test_a_logistic_fit_of_a_rare_and_predictable_yes_is_that_of_statsmodels():
+    keen = X[:, 0] > 2  # a whole Newton step from the overall rate overshoots, and never returns
+    y = 1.0 * (np.random.default_rng(1).random(ROWS) < np.where(keen, 0.4, 0.002))
+    x = np.column_stack([keen, X[:, 1]])
+    ours = fit_glm(Regression(x, y, np.ones(ROWS)), np.full(2, -1), Link("logit"))
+    theirs = sm.GLM(y, sm.add_constant(x), sm.families.Binomial()).fit()
+    assert [ours.intercept, *ours.slopes] == pytest.approx(theirs.params, abs=0.1)
+
+
 def test_the_sparse_gp_is_near_the_exact_one_with_its_kernel():
     x = X[:300, :2]
     y = np.sin(x[:, 0]) * x[:, 1] + 0.3 * NOISE[:300]
