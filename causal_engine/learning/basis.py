@@ -34,15 +34,36 @@ FAMILIES = [slice(end - width, end) for width, end in zip(_WIDTHS, np.cumsum(_WI
 SHAPE_AT = [shape for shape, width in zip(SHAPES, _WIDTHS, strict=True) for _ in range(width)]
 
 
+Monomial: TypeAlias = tuple[int, ...]  # the columns that are multiplied
+
+
+def monomials(columns: Floats, powers: Sequence[Monomial]) -> Floats:
+    """A row for each monomial."""
+    return np.array([columns.T[list(power)].prod(axis=0) for power in powers])
+
+
 class Factor(NamedTuple):
-    """One shape of one column."""
+    """One shape of one column or, for a border, of a polynomial in that column and others."""
 
     column: int
     shape: str
     knot: float
+    powers: tuple[Monomial, ...] = ()
+    weights: tuple[float, ...] = ()  # one for each of `powers`
+
+    @property
+    def columns(self) -> set[int]:
+        """All those that it reads."""
+        return {self.column}.union(*self.powers)
+
+    def argument(self, columns: Floats) -> Floats:
+        """Its column, or its polynomial."""
+        if not self.powers:
+            return columns[:, self.column]
+        return np.asarray(np.array(self.weights) @ monomials(columns, self.powers))
 
     def at(self, values: Floats) -> Singles:
-        """Its height at these values of its column."""
+        """Its height at these values of its argument."""
         return SHAPES[self.shape]((values - self.knot).astype(np.float32))
 
 
@@ -65,7 +86,7 @@ class Values:
             return np.ones(len(self.columns), np.float32)
         last = term[-1]
         if last not in self.known:
-            self.known[last] = last.at(self.columns[:, last.column])
+            self.known[last] = last.at(last.argument(self.columns))
         return self.known[last] if len(term) == 1 else self.known[last] * self.of(term[:-1])
 
     def stack(self, terms: Sequence[Term]) -> Singles:
@@ -86,6 +107,10 @@ class TermSum:
     def curved(self) -> int:
         """How many terms are more than steps."""
         return sum(any(factor.shape not in STEPS for factor in term) for term in self.terms)
+
+    def widened(self, terms: Sequence[Term]) -> "TermSum":
+        """The same sum with more terms, which weigh nothing yet."""
+        return TermSum((*self.terms, *terms), np.pad(self.slopes, (0, len(terms))))
 
     def bounded(self, values: Values) -> "TermSum":
         """The same sum, with it and its terms held near the range that they have on these rows."""
@@ -117,11 +142,6 @@ class Catalogue:
     cuts: tuple[Floats, ...]
     knots: Floats  # a row a column, and a column a place; NaN where no factor is offered
     on_bins: Singles  # shaped (column, bin, place)
-
-    def joined(self, other: "Catalogue") -> "Catalogue":
-        """The catalogue for these columns and then the other's."""
-        on_bins = np.concatenate([self.on_bins, other.on_bins])
-        return Catalogue(self.cuts + other.cuts, np.vstack([self.knots, other.knots]), on_bins)
 
     def factor(self, column: int, place: int) -> Factor:
         """The factor at this place."""

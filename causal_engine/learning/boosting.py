@@ -1,14 +1,18 @@
 """LightGBM on features that are binned once, however many models are fitted."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
 
-import lightgbm as lgb
 import numpy as np
 
 from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.learning.folds import deal_folds
 from causal_engine.learning.threads import thread_count
 
+if TYPE_CHECKING:  # it takes longer to import than most fits take, and few of them need it
+    import lightgbm as lgb
+
+Binned: TypeAlias = "lgb.Dataset"
 _BINNING = {
     "bin_construct_sample_cnt": 5_000,
     "feature_pre_filter": False,
@@ -34,7 +38,7 @@ class Trees:
 class Boosted:
     """Fitted trees."""
 
-    booster: lgb.Booster | None  # None where no tree helped
+    booster: "lgb.Booster | None"  # None where no tree helped
     level: float
     scale: float
 
@@ -46,8 +50,10 @@ class Boosted:
         return self.level + self.scale * np.asarray(raw, dtype=np.float64)
 
 
-def bin_features(x: Floats, categorical: Bools, bins: int = 255) -> lgb.Dataset:
+def bin_features(x: Floats, categorical: Bools, bins: int = 255) -> Binned:
     """Bin all rows, for `boost` to take subsets of. `x` needs at least one column."""
+    import lightgbm as lgb
+
     return lgb.Dataset(
         x,
         label=np.zeros(len(x), dtype=np.float32),
@@ -57,7 +63,7 @@ def bin_features(x: Floats, categorical: Bools, bins: int = 255) -> lgb.Dataset:
 
 
 def boost(
-    binned: lgb.Dataset,
+    binned: Binned,
     rows: Ints,
     target: Floats,
     trees: Trees,
@@ -71,13 +77,15 @@ def boost(
     Some of these rows are set aside to decide when to stop, so rows outside `rows` have no say in
     the model. The target is standardised, so its unit cannot change the trees.
     """
+    import lightgbm as lgb
+
     level = float(np.average(target, weights=weights))
     scale = float(np.sqrt(np.average((target - level) ** 2, weights=weights))) or 1.0
     target = (target - level) / scale
     weights = None if weights is None else weights / weights.mean()
     stopping = deal_folds(len(rows), _STOPPING_PARTS, seed, units=units) == 0
 
-    def subset(chosen: Bools) -> lgb.Dataset:
+    def subset(chosen: Bools) -> Binned:
         part = binned.subset([])  # which would sort the rows as a list, slowly
         part.used_indices = rows[chosen].astype(np.int32)  # type: ignore[assignment]
         part.construct()
@@ -98,7 +106,7 @@ def boost(
     return Boosted(kept, level, scale)
 
 
-def _grow(booster: lgb.Booster, trees: Trees) -> int:
+def _grow(booster: "lgb.Booster", trees: Trees) -> int:
     """Add trees until the stopping rows gain no more, and return the best count."""
     best, least = 0, booster.eval_valid()[0][2]
     for done in range(_ROUNDS_PER_CHECK, trees.rounds + 1, _ROUNDS_PER_CHECK):

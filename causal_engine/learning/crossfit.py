@@ -85,11 +85,11 @@ def cross_fit(
     eligible: Bools,
     report: Callable[[float], None],
 ) -> tuple[Ensemble[Fitted], Floats]:
-    """Fit `learn(training rows, seed)` for each fold; return the models, and held-out values."""
+    """Fit `learn(training rows, fold)` for each fold; return the models, and held-out values."""
 
     def fit(k: int) -> tuple[Fitted, Ints, Floats]:
         unseen = folds.left_out[:, k][folds.of]
-        model = learn(np.flatnonzero(eligible & ~unseen), folds.seed + k + 1)
+        model = learn(np.flatnonzero(eligible & ~unseen), k)
         wanted = np.flatnonzero(unseen)
         blocks = np.array_split(wanted, len(wanted) // _BLOCK + 1)
         return model, wanted, np.concatenate([model.predict(rows.take(b)) for b in blocks])

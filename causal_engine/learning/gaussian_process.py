@@ -15,7 +15,9 @@ from causal_engine.learning.regression import Regression, thinned
 
 MOST_COLUMNS = 30
 _SPREAD = 0.2  # the total variance of the stretched features, which sets the length scale
+_CENTRES_A_PARAMETER = 6
 _TURNS = 2
+_SLIGHT = 0.2  # a stacking weight too small to pay for a fine fit
 _TRIAL_CENTRES = 64
 _GAUGE_ROWS = 1_000
 _SIGNALS = np.geomspace(1e-1, 1e7, 33)  # a surface's possible sizes, as chi-squares
@@ -68,6 +70,7 @@ class SparseGP:
     level: float
     coefficients: Floats
     variance: float  # the posterior variance at a typical row
+    freedom: float  # the effective number of parameters
     evidence: float  # the log odds against a flat surface
 
     def predict(self, columns: Floats) -> Floats:
@@ -79,16 +82,46 @@ class SparseGP:
         return total
 
 
-def gp_beside(formula: TermSum, slopes: Floats, task: Regression, detail: GPSize) -> SparseGP:
-    """A fit whose first metric follows what a term search and a linear fit found."""
+def gp_beside(
+    formula: TermSum, rival: Floats, slopes: Floats, task: Regression, detail: GPSize
+) -> SparseGP:
+    """A fit whose first metric follows what a term search and a linear fit found.
+
+    `rival` holds the formula's fitted values. The fit stays coarse if it adds little to them.
+    """
     used = np.zeros(len(slopes))
-    used[[f.column for term in formula.terms for f in term if f.column < len(slopes)]] = 1
+    used[[j for term in formula.terms for f in term for j in f.columns if j < len(slopes)]] = 1
     found = used / max(used.sum(), 1) + 0.3 * np.abs(slopes) / (np.abs(slopes).sum() + 1e-9)
-    return fit_gp(task, found + 1 / len(used), detail)
+    trial = _trial(task, found + 1 / len(used), detail)
+    return trial if _outdone(trial, rival, task) else _refined(trial, task, detail)
+
+
+def _outdone(trial: SparseGP, rival: Floats, task: Regression) -> bool:
+    """Whether the rows rule out giving a trial much weight beside a rival's fitted values."""
+    some = thinned(np.arange(len(rival)), 3 * len(rival) // 10 + 5_000)
+    weights, residual = task.weights[some], (task.target - rival)[some]
+    news = trial.predict(task.columns[some]) - rival[some]
+    size = weights @ news**2
+    error = np.sqrt(size * task.noise(task.target - rival))
+    return bool((weights * news) @ residual + 2 * error < _SLIGHT * size)
 
 
 def fit_gp(task: Regression, relevance: Floats, detail: GPSize) -> SparseGP:
     """`relevance` says how much each column is likely to matter."""
+    return _refined(_trial(task, relevance, detail), task, detail)
+
+
+def _refined(trial: SparseGP, task: Regression, detail: GPSize) -> SparseGP:
+    """A faint surface can use few inducing points, however many rows there are."""
+    task = task.thinned(detail.rows)
+    wanted = (
+        _CENTRES_A_PARAMETER * trial.freedom * np.sqrt(max(len(task.target) / detail.trial_rows, 1))
+    )
+    return _fit(task, trial.kernel.axes, int(np.clip(wanted, _TRIAL_CENTRES, detail.centres)))
+
+
+def _trial(task: Regression, relevance: Floats, detail: GPSize) -> SparseGP:
+    """A coarse fit on some of the rows, which settles the metric."""
     used = np.sort(np.argsort(-relevance.astype(np.float32), kind="stable")[:MOST_COLUMNS])
     trial = task.thinned(detail.trial_rows)
     axes = np.zeros((len(relevance), len(used)))
@@ -97,8 +130,7 @@ def fit_gp(task: Regression, relevance: Floats, detail: GPSize) -> SparseGP:
     for _ in range(_TURNS):
         last = _fit(trial, _steepest(last, trial, used), _TRIAL_CENTRES)
     # A learnt distance flatters its own evidence, by about one for each column.
-    best = last if last.evidence > first.evidence + len(used) else first
-    return _fit(task.thinned(detail.rows), best.kernel.axes, detail.centres)
+    return last if last.evidence > first.evidence + len(used) else first
 
 
 def _steepest(model: SparseGP, task: Regression, used: Ints) -> Floats:
@@ -136,9 +168,8 @@ def _fit(task: Regression, axes: Floats, most: int) -> SparseGP:
     odds = softmax(evidence)
     coefficients = basis @ (odds @ gain * score)
     variance = float(odds @ (gain @ size * left)) * noise / weight
-    return SparseGP(
-        kernel, float(means[-1] - means[:-1] @ coefficients), coefficients, variance, evidence.max()
-    )
+    level = float(means[-1] - means[:-1] @ coefficients)
+    return SparseGP(kernel, level, coefficients, variance, odds @ gain @ size, evidence.max())
 
 
 def _moments(kernel: Kernel, task: Regression) -> tuple[Floats, Floats]:

@@ -12,8 +12,8 @@ from causal_engine.learning.term_search import Pass
 
 # Curves adjust a larger item in blocks, whose scores add up, so memory hardly grows with the rows.
 BLOCK_ROWS = 60_000
-# With fewer rows, curves cannot tell a jump or a slanted border from noise. A smooth remainder
-# needs twice as many.
+# With fewer rows, a jump or a border cannot be told from noise. A curve's smooth remainder needs
+# twice as many.
 ROWS_FOR_DETAIL = 1_000
 
 
@@ -76,6 +76,11 @@ def adjustment_passes(rows: int) -> tuple[Pass, ...]:
         4_000, 3 if rows < ROWS_FOR_DETAIL else 4, width, width, more=6, price=0.75, rules=True
     )
     return pilot, Pass(rows, 2, 6, 10, more=4, price=pilot.price)
+
+
+def border_rows(rows: int) -> int:
+    """The rows that place a border. Its error falls as their number, far faster than noise does."""
+    return 5_000 + rows // 10
 
 
 def sieve_size(rows: int) -> int:

@@ -38,6 +38,11 @@ class TermChoice:
         free = {factor for term in kept for factor in term}
         self.price = cache(partial(_price, free=free, columns=task.columns.shape[1], share=share))
 
+    def refit(self, model: TermSum) -> tuple[TermSum, Floats]:
+        """The model's terms that earn their place on these rows, and their residual."""
+        fitted = model.slopes.astype(np.float32) @ self.values.stack(model.terms)
+        return self.choose(model, [], self.task.target - fitted)
+
     def choose(
         self, model: TermSum, offers: list[Term], residual: Floats
     ) -> tuple[TermSum, Floats]:

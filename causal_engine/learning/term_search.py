@@ -49,13 +49,14 @@ def search_terms(
     passes: Sequence[Pass],
     carriers: Sequence[Term] = (),
     hints: Sequence[Term] = (),
+    start: TermSum | None = None,
 ) -> TermSum:
     """Fit a sum of terms. `carriers`, such as the arms, are always in it and may multiply any.
 
-    `hints` are offered in every round.
+    `hints` are offered in every round, and the search goes on from `start`.
     """
     kept: list[Term] = [(), *carriers]
-    model = TermSum(tuple(kept), np.zeros(len(kept)))
+    model = start or TermSum(tuple(kept), np.zeros(len(kept)))
     for effort in passes:
         model = _improve(task.thinned(effort.rows), catalogue, effort, model, kept, hints)
         if effort.rows >= len(task.target):
@@ -73,8 +74,7 @@ def _improve(
 ) -> TermSum:
     values = Values(task.columns)
     fit = TermChoice(task, values, kept, effort.price)
-    residual = task.target - model.slopes.astype(np.float32) @ values.stack(model.terms)
-    model, residual = fit.choose(model, [], residual)
+    model, residual = fit.refit(model)
     if effort.rounds == 0 or not catalogue.cuts:
         return model.bounded(values)
     scan = Scan(catalogue, values, task.weights)
@@ -162,7 +162,7 @@ def _variants(
     for term, slope in zip(model.terms, model.slopes, strict=True):
         for factor, rest in zip(term, _without_one(term), strict=True):
             found.append(rest)
-            if factor in free or (factor.shape == "line" and not rest):
+            if factor in free or factor.powers or (factor.shape == "line" and not rest):
                 continue
             column, height = task.columns[:, factor.column], values.of(rest) * np.float32(slope)
             if factor.shape in STEPS:

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from causal_engine.arrays import Floats, Ints
+from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.inference import mean_of
-from causal_engine.learning.basis import Catalogue, TermSum, catalogue_for
+from causal_engine.learning.basis import Catalogue, Term, TermSum, catalogue_for
 from causal_engine.learning.crossfit import Inputs, cross_fit
 from causal_engine.learning.gaussian_process import SparseGP, gp_beside
 from causal_engine.learning.glm import LinearIndex, fit_glm
@@ -20,6 +20,7 @@ from causal_engine.uplift.nuisance import Outcomes
 from causal_engine.uplift.r_loss import Prognosis, RLoss
 from causal_engine.uplift.variation import STAGE, Variation, outcome_gaps
 
+_STRONG = 400.0  # a chi-square; a formula that explains this much leaves SuSiE nothing to add
 _EVIDENCE = 1.5  # standard errors by which held-out rows must bear the blend out
 
 
@@ -28,16 +29,16 @@ class EffectModels:
     """One training set's direct models of the effect."""
 
     linear: LinearIndex
-    additive: Additive
+    additive: Additive | None  # None where the formula stands in for it
     formula: TermSum
-    smooth: SparseGP | None  # None where the formula stands in for it
+    smooth: SparseGP | None  # likewise
     omitted: float  # the variance of terms that are too small for the formula to find
 
     def predict(self, rows: Inputs) -> Floats:
         """A column a candidate, the Gaussian process first."""
         linear, formula = self.linear.predict(rows.columns), self.formula.predict(rows.columns)
         smooth = formula if self.smooth is None else self.smooth.predict(rows.columns[:, :-1])
-        additive = self.additive.predict(rows.columns)
+        additive = formula if self.additive is None else self.additive.predict(rows.columns)
         return np.column_stack([smooth, linear, additive, formula])
 
     def variance(self, weight: float) -> float:
@@ -52,7 +53,7 @@ def fit_auto(
 ) -> tuple[Variation | None, Floats]:
     """How the effect varies, if the data shows that it does, and the held-out departures."""
     folds = r_loss.sample.folds
-    learn = partial(_learn, r_loss, catalogue_for(r_loss.rows.columns))
+    learn = partial(_learn, r_loss, catalogue_for(r_loss.rows.columns), outcomes)
     report = partial(progress, STAGE)
     ensemble, held_out = cross_fit(learn, r_loss.rows, folds, r_loss.eligible, report)
     held_out = np.concatenate([held_out, outcomes.gaps[r_loss.arm - 1]], axis=-1)
@@ -68,19 +69,25 @@ def fit_auto(
     return (variation if weights.any() else None), shape
 
 
-def _learn(r_loss: RLoss, catalogue: Catalogue, rows: Ints, seed: int) -> EffectModels:
+def _learn(
+    r_loss: RLoss, catalogue: Catalogue, outcomes: Outcomes, rows: Ints, fold: int
+) -> EffectModels:
     task, sizes = r_loss.regression(rows), r_loss.sample.sizes
     groups = Prognosis.groups(task)
     odds = np.where(groups, max(len(groups) - 1, 4) / 4, 1.0)  # a fifth of the prior, or more
-    formula = search_terms(task, catalogue, sizes.passes)
+    terms = outcomes.blend.ensemble.members[fold].formula.terms
+    borders: list[Term] = [(factor,) for term in terms for factor in term if factor.powers]
+    formula = search_terms(task, catalogue, sizes.passes, hints=borders)
     linear = fit_glm(task, groups, IDENTITY)
-    additive = fit_susie(task.thinned(sizes.outcome.rows), catalogue, odds)
-    smooth = None
+    fitted = formula.predict(task.columns)
+    noise = task.noise(task.target - fitted) / float(task.weights.sum())
+    additive = smooth = None
+    if np.cov(fitted, aweights=task.weights) < _STRONG * noise:
+        additive = fit_susie(task.thinned(sizes.outcome.rows), catalogue, odds)
     if formula.curved or len(formula.terms) == 1:  # where steps alone explain it, this cannot win
         plain = replace(task, columns=task.columns[:, :-1])  # the prognosis's errors are not smooth
-        smooth = gp_beside(formula, linear.slopes[:-1], plain, sizes.gp)
+        smooth = gp_beside(formula, fitted, linear.slopes[:-1], plain, sizes.gp)
     # Steps can be exact, but each curve that was found suggests others too slight to find.
-    noise = task.noise(task.target - formula.predict(task.columns)) / float(task.weights.sum())
     return EffectModels(linear, additive, formula, smooth, formula.curved * noise)
 
 
@@ -97,19 +104,22 @@ def _choose(r_loss: RLoss, held_out: Floats, on_reference: Floats) -> tuple[Floa
     errors *= np.sqrt(importance)[:, None]
     weights, by_fold = (w[..., :-1] for w in cross_stack(errors, folds.of[rows], folds.count))
     shape = np.zeros(len(folds.of))
-    if not _borne_out(r_loss, held_out @ weights):
+    if not _borne_out(r_loss, held_out @ weights, r_loss.eligible):
         return np.zeros(len(weights)), shape
     spread = np.std(on_reference.mean(axis=0) @ weights)
     for k, (mine, reference) in enumerate(zip(by_fold, folds.by_fold(on_reference), strict=True)):
         own = folds.of == k
+        # Only a fold's own luck could carry a ranking that the other folds do not bear out.
+        if not _borne_out(r_loss, held_out @ mine, ~own):
+            continue
         # All folds get one spread of scores. Otherwise the top of the ranking would fill with the
         # fold whose models were luckiest, which is the fold whose own rows were least so.
         shape[own] = held_out[own] @ mine * (spread / (np.std(reference @ mine) + 1e-12))
     return weights, shape
 
 
-def _borne_out(r_loss: RLoss, shape: Floats) -> bool:
-    weights = r_loss.weights * r_loss.precision
+def _borne_out(r_loss: RLoss, shape: Floats, judges: Bools) -> bool:
+    weights = r_loss.weights * r_loss.precision * judges
     shape, target = (v - np.average(v, weights=weights) for v in (shape, r_loss.target))
     agreement = mean_of(shape * target, r_loss.sample.study.units, weights)
     # Variation this slight is rounding.

@@ -3,7 +3,6 @@
 The same models, with one arm and a yes/no target, give the propensity.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,13 +10,14 @@ import numpy as np
 from causal_engine.arrays import Floats, Ints
 from causal_engine.learning.basis import Catalogue, Factor, TermSum, Values
 from causal_engine.learning.boosting import Boosted
+from causal_engine.learning.borders import search_with_borders
 from causal_engine.learning.crossfit import Inputs
 from causal_engine.learning.gaussian_process import SparseGP, gp_beside
 from causal_engine.learning.glm import fit_glm, linearise
 from causal_engine.learning.links import IDENTITY, Link
 from causal_engine.learning.regression import Regression, thinned
 from causal_engine.learning.sizes import ModelSize
-from causal_engine.learning.term_search import Pass, search_terms
+from causal_engine.learning.term_search import search_terms
 from causal_engine.uplift.sample import Sample
 
 _MOST_INTERACTIONS = 100
@@ -51,6 +51,7 @@ class Target:
     arms: int
     link: Link
     size: ModelSize
+    borders: bool = True  # whether to look for them
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,7 @@ class Candidates:
         return self.link.mean(np.stack(indices, axis=-1))
 
 
-def fit_candidates(sample: Sample, target: Target, rows: Ints, seed: int) -> Candidates:
+def fit_candidates(sample: Sample, target: Target, rows: Ints, fold: int) -> Candidates:
     """Fit the candidates on these rows."""
     link, size, arms = target.link, target.size, target.arms
     rows = _learning_rows(rows, target)
@@ -88,13 +89,14 @@ def fit_candidates(sample: Sample, target: Target, rows: Ints, seed: int) -> Can
     linear = _fit_linear(task, arm, arms, link)
     local = linearise(task, link, linear.predict(task.columns)[own])
     formula, local = _fit_formula(sample, target, task, local, arm)
-    left = replace(local, target=local.target - _by_arm(formula, task.columns, arms)[own])
+    fitted = _by_arm(formula, task.columns, arms)[own]
     means = (task.target[arm == k] if k in arm else task.target for k in range(arms))
     flat = link.index(np.array([values.mean() for values in means]))
-    trees = sample.boost(rows, left, size.trees, seed)
-    smooth = None
+    trees, smooth = Boosted(None, 0.0, 1.0), None
+    if sample.crowded:  # elsewhere the search leaves trees nothing to find
+        trees = sample.boost(rows, replace(local, target=local.target - fitted), size.trees, fold)
     if size.gp is not None and formula.curved >= _CURVED_FOR_GP:
-        smooth = gp_beside(formula, linear.slopes[:, 0], local, size.gp)
+        smooth = gp_beside(formula, fitted, linear.slopes[:, 0], local, size.gp)
     return Candidates(link, flat, linear, formula, trees, smooth)
 
 
@@ -139,7 +141,7 @@ def _fit_formula(
     """Search on a linearised problem, fit the terms properly, and linearise again about them."""
     link = target.link
     for _ in range(2):
-        formula = _search(local, sample.catalogue, target.size.passes, arm, target.arms)
+        formula = _search(local, sample.catalogue, target, arm)
         if link.name == "identity":
             break
         known = Values(_with_arms(task.columns, arm, target.arms))
@@ -179,13 +181,12 @@ def _fit_linear(task: Regression, arm: Ints, arms: int, link: Link) -> ArmLinear
     return ArmLinear(fitted.intercept + marks @ levels, slopes)
 
 
-def _search(
-    task: Regression, catalogue: Catalogue, passes: Sequence[Pass], arm: Ints, arms: int
-) -> TermSum:
-    count = task.columns.shape[1]
+def _search(task: Regression, catalogue: Catalogue, target: Target, arm: Ints) -> TermSum:
+    count, arms = task.columns.shape[1], target.arms
     carriers = [(Factor(count + k, "above", 0.5),) for k in range(arms - 1)]
     columns = _with_arms(task.columns, arm, arms)
-    return search_terms(replace(task, columns=columns), catalogue, passes, carriers)
+    search = search_with_borders if target.borders else search_terms
+    return search(replace(task, columns=columns), catalogue, target.size.passes, carriers)
 
 
 def _by_arm(model: TermSum, columns: Floats, arms: int) -> Floats:

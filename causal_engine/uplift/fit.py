@@ -100,7 +100,7 @@ def fit_uplift(
         sample = draw_sample(study, seed)
         propensities, overlap, findings = examine(sample, portion(progress, 0.05, 0.25))
         outcomes, nuisances = fit_nuisances(
-            sample, overlap, propensities.kernels, portion(progress, 0.25, 0.65)
+            sample, overlap, propensities, portion(progress, 0.25, 0.65)
         )
     findings = (*study.findings, *asked, *findings)
     model = UpliftModel(

@@ -84,9 +84,9 @@ def _learn(
     average: float,
     scores: Floats,
     rows: Ints,
-    seed: int,
+    fold: int,
 ) -> _Sum:
-    y = r_loss.sample.y
+    y, seed = r_loss.sample.y, r_loss.sample.folds.seed + fold + 1
     if learner == "r":
         return _Sum(((1.0, regress(rows, r_loss.target[rows], r_loss.weights[rows], seed)),))
     if learner == "dr":

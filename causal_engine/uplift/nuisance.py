@@ -17,7 +17,12 @@ from causal_engine.learning.links import LOGIT
 from causal_engine.learning.regression import thinned
 from causal_engine.learning.stacking import cross_stack
 from causal_engine.progress import Progress
-from causal_engine.uplift.candidates import Candidates, Target, fit_candidates, outcome_link
+from causal_engine.uplift.candidates import (
+    Candidates,
+    Target,
+    fit_candidates,
+    outcome_link,
+)
 from causal_engine.uplift.sample import Sample, deal
 from causal_engine.uplift.variation import outcome_gaps
 
@@ -45,10 +50,18 @@ class Propensity:
     odds: tuple[Stack, ...]  # none where the arms were dealt at random
 
     @property
-    def kernels(self) -> dict[int, Kernel]:
-        """For each arm whose odds needed a Gaussian process, the kernel of one."""
-        members = ((arm, m) for arm, odds in enumerate(self.odds, 1) for m in odds.ensemble.members)
-        return {arm: member.smooth.kernel for arm, member in members if member.smooth}
+    def kernels(self) -> dict[int, Kernel | None]:
+        """For each arm whose odds were learnt, the kernel of any Gaussian process among them."""
+        return {
+            arm: next((one.smooth.kernel for one in odds.ensemble.members if one.smooth), None)
+            for arm, odds in enumerate(self.odds, 1)
+        }
+
+    @property
+    def columns(self) -> set[int]:
+        """Those that the first fold's terms read."""
+        terms = (term for odds in self.odds for term in odds.ensemble.members[0].formula.terms)
+        return {j for term in terms for factor in term for j in factor.columns}
 
     def predict(self, rows: Inputs) -> Floats:
         """A column an arm."""
@@ -77,12 +90,12 @@ class Outcomes:
     gaps: tuple[Floats, ...]  # for each arm but the control, shaped (row, candidate)
 
 
-def fit_outcomes(sample: Sample, progress: Progress) -> Outcomes:
-    """Cross-fit the outcome in each arm."""
+def fit_outcomes(sample: Sample, progress: Progress, *, borders: bool) -> Outcomes:
+    """Cross-fit the outcome in each arm, with steps along `borders` if asked."""
     everyone = np.ones(len(sample.y), dtype=bool)
     stage = "Learning the outcome"
     target = Target(
-        sample.y, sample.study.arm, sample.arms, outcome_link(sample), sample.sizes.outcome
+        sample.y, sample.study.arm, sample.arms, outcome_link(sample), sample.sizes.outcome, borders
     )
     blend, candidates, held_out = _fit(
         sample, target, everyone, sample.folds, partial(progress, stage)
@@ -98,9 +111,8 @@ def fit_propensity(sample: Sample, progress: Progress) -> tuple[Propensity, Floa
         folds = deal(sample.study, sample.sizes.propensity_folds, sample.folds.seed)
         for k, step in sample.each_arm(progress):
             target = Target((arm == k) * 1.0, arm * 0, 1, LOGIT, sample.sizes.propensity)
-            blend, candidates, _ = _fit(
-                sample, target, sample.pair(k), folds, partial(step, "Learning who got what")
-            )
+            report = partial(step, "Learning who got what")
+            blend, candidates, _ = _fit(sample, target, sample.pair(k), folds, report)
             blends.append(blend)
             pairwise.append(candidates)
     propensities = Propensity(np.bincount(arm) / len(arm), tuple(blends))

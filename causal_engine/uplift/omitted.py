@@ -17,6 +17,8 @@ def arm_influences(sample: Sample, arm: int, found: tuple[Term, ...] = ()) -> li
     rows = np.concatenate(sides)
     columns = sample.rows.take(rows).columns
     names = [sample.study.features.sources[j] for j in sample.design.source]
-    headers = [{name} for name in names] + [{names[f.column] for f in term} for term in found]
+    headers = [{name} for name in names] + [
+        {names[j] for f in term for j in f.columns} for term in found
+    ]
     terms = np.vstack([columns.T, Values(columns).stack(found)])
     return influences(terms, headers, in_arm[rows] * 1.0, sample.y[rows])

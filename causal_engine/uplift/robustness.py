@@ -10,6 +10,7 @@ from causal_engine.inference import Estimate
 from causal_engine.progress import silent
 from causal_engine.study import ArmStudy
 from causal_engine.uplift.aipw import Aipw, Nuisances
+from causal_engine.uplift.nuisance import Propensity
 from causal_engine.uplift.omitted import arm_influences
 from causal_engine.uplift.overlap import Overlap
 from causal_engine.uplift.sample import Sample, draw_sample
@@ -34,7 +35,8 @@ def _placebo(study: ArmStudy, seed: int) -> Nuisances:
     arm = _shuffled(study, np.random.default_rng([seed, 1]))
     shares = np.bincount(arm) / len(arm)
     overlap = Overlap(arm, np.broadcast_to(shares, (len(arm), len(shares))), shares)
-    return fit_nuisances(draw_sample(replace(study, arm=arm), seed), overlap, {}, silent)[1]
+    sample = draw_sample(replace(study, arm=arm), seed)
+    return fit_nuisances(sample, overlap, Propensity(shares, ()), silent)[1]
 
 
 def _shuffled(study: ArmStudy, rng: np.random.Generator) -> Ints:

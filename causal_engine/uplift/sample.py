@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-import lightgbm as lgb
 import numpy as np
 
 from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.learning.basis import Catalogue, catalogue_for
-from causal_engine.learning.boosting import Boosted, Trees, bin_features, boost
+from causal_engine.learning.boosting import Binned, Boosted, Trees, bin_features, boost
 from causal_engine.learning.crossfit import Folds, Inputs
 from causal_engine.learning.design import MOST_LEVELS, Design, learn_design
 from causal_engine.learning.folds import deal_folds
+from causal_engine.learning.gaussian_process import MOST_COLUMNS
 from causal_engine.learning.regression import Regression, take_rows
 from causal_engine.learning.sizes import Sizes, sizes_for
 from causal_engine.progress import Progress, portion
@@ -42,12 +42,21 @@ class Sample:
         """Whether no feature varies."""
         return len(self.design.source) == 0
 
+    @property
+    def crowded(self) -> bool:
+        """Whether the design has many columns, or too few for some feature's categories."""
+        columns = np.bincount(self.design.source, minlength=len(self.study.features.levels))
+        levels = (len(names or ()) for names in self.study.features.levels)
+        return columns.sum() > MOST_COLUMNS or any(
+            count > max(own, 2) for count, own in zip(levels, columns, strict=True)
+        )
+
     def __getstate__(self) -> dict[str, object]:
         """LightGBM's bins cannot be pickled, and are quick to make again."""
         return {name: value for name, value in vars(self).items() if name != "binned"}
 
     @cached_property
-    def binned(self) -> lgb.Dataset:
+    def binned(self) -> Binned:
         """The features for trees."""
         return bin_features(self.study.x, self.study.features.categorical, bins=63)
 
@@ -86,10 +95,9 @@ class Sample:
         columns = take_rows(self.rows.columns, rows)
         return Regression(columns, target[rows], weights, self.units(rows))
 
-    def boost(self, rows: Ints, task: Regression, trees: Trees, seed: int) -> Boosted:
+    def boost(self, rows: Ints, task: Regression, trees: Trees, fold: int) -> Boosted:
         """Trees for a regression on these rows."""
-        if self.featureless:
-            return Boosted(None, 0.0, 1.0)
+        seed = self.folds.seed + fold
         return boost(
             self.binned, rows, task.target, trees, weights=task.weights, units=task.units, seed=seed
         )

@@ -8,13 +8,12 @@ import numpy as np
 
 from causal_engine.arrays import Floats
 from causal_engine.inference import Estimate
-from causal_engine.learning.gaussian_process import Kernel
 from causal_engine.progress import Progress
 from causal_engine.uplift.aipw import Nuisances
 from causal_engine.uplift.auto import fit_auto
 from causal_engine.uplift.guards import too_thin
 from causal_engine.uplift.meta import PLAIN, Plain, fit_plain
-from causal_engine.uplift.nuisance import Outcomes, fit_outcomes
+from causal_engine.uplift.nuisance import Outcomes, Propensity, fit_outcomes
 from causal_engine.uplift.overlap import Overlap
 from causal_engine.uplift.r_loss import r_loss_for
 from causal_engine.uplift.sample import Sample
@@ -23,21 +22,26 @@ from causal_engine.uplift.second_order import remaining_bias
 
 Learner = Literal["auto"] | Plain
 LEARNERS: tuple[Learner, ...] = ("auto", *PLAIN)
+_CONFOUNDED = 40.0  # a chi-square, which a propensity that was fitted to noise stays under
 
 
 def fit_nuisances(
-    sample: Sample, overlap: Overlap, kernels: dict[int, Kernel], progress: Progress
+    sample: Sample, overlap: Overlap, propensity: Propensity, progress: Progress
 ) -> tuple[Outcomes, Nuisances]:
-    """Learn the outcome, which completes what the average effects need.
-
-    `kernels` are those of the arms whose propensities needed a Gaussian process.
-    """
-    outcomes = fit_outcomes(sample, progress)
+    """Learn the outcome, which completes what the average effects need."""
+    # What the outcome's model misses can bias an effect only if the propensity follows it too.
+    spread = len(sample.y) * overlap.propensities.var(axis=0) @ (1 / overlap.shares)
+    confounded = bool(spread > _CONFOUNDED)
+    outcomes = fit_outcomes(sample, progress, borders=confounded and len(propensity.columns) > 1)
     expected = outcomes.held_out * sample.scale + sample.floor
     if sample.featureless:  # so that the effect is exactly the difference in means
         study = sample.study
         expected[:] = np.bincount(study.arm, study.y) / np.bincount(study.arm)
-    biases = {arm: partial(remaining_bias, sample, kernel) for arm, kernel in kernels.items()}
+    biases = {
+        arm: partial(remaining_bias, sample, overlap.propensities[:, arm], kernel)
+        for arm, kernel in propensity.kernels.items()
+        if confounded
+    }
     return outcomes, Nuisances(sample.study, overlap, expected, biases)
 
 

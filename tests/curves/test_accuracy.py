@@ -185,6 +185,13 @@ def test_a_cut_off_on_a_score_does_not_stay_confounded():
     assert coverage >= 0.9
 
 
+def test_tiers_of_a_product_do_not_stay_confounded():
+    samples = map(SCENARIOS["Tiers, overdone"], range(6))
+    error, coverage = np.mean([accuracy.engine_error(sample) for sample in samples], axis=0)
+    assert error < 0.08  # 0.19 with steps in single features alone
+    assert coverage >= 0.85
+
+
 def test_the_band_allows_for_confounding_too_intricate_to_learn():
     samples = map(SCENARIOS["Intricate in eight features"], range(3))
     error, coverage = np.mean([accuracy.engine_error(sample) for sample in samples], axis=0)

@@ -151,6 +151,26 @@ def test_the_interval_allows_for_confounding_that_both_models_miss():
     assert holds(fit(case.data, case.features).effects().loc[1], case.truth.mean())
 
 
+@pytest.mark.parametrize(
+    ("tier", "bias"),
+    [
+        (lambda d: np.digitize(d.a + 0.7 * d.b, [-0.8, 0.2, 1.2]), 0.07),
+        (lambda d: 2 * (np.exp(d.a) * (3 + d.b) > 4), 0.07),
+        (lambda d: 2 * (d.a > np.sin(3 * d.b)), 0.25),  # no conic follows it; AIPW alone has 0.4
+    ],
+)
+def test_tiers_that_decide_the_offer_and_the_outcome_do_not_stay_confounded(tier, bias):
+    lines = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        data = pd.DataFrame(rng.normal(size=(5_000, 3)), columns=["a", "b", "c"])
+        data["t"] = 1 * (rng.random(5_000) < 0.15 + 0.23 * tier(data))
+        data["y"] = 2 * tier(data) + 0.5 * data.a + data.t + rng.normal(size=5_000)
+        lines.append(fit(data, ["a", "b", "c"]).effects().loc[1])
+    assert np.mean([holds(line, 1) for line in lines]) >= least_coverage(4)
+    assert abs(np.mean([line.effect for line in lines]) - 1) < bias
+
+
 def test_an_average_effect_fits_no_per_row_model(monkeypatch):
     monkeypatch.setattr("causal_engine.uplift.model.learn_effect", None)
     model = fit(trial(300))
@@ -184,10 +204,13 @@ def test_the_401k_interval_overlaps_the_published_estimates(public_data):
     assert line.high - line.low < 6_000
 
 
-def test_lalondes_treated_against_cps_give_the_experiments_answer(public_data):
+@pytest.mark.parametrize("seed", [0, 1, 4])
+def test_lalondes_treated_against_cps_give_the_experiments_answer(public_data, seed):
     trained, others = (pd.read_csv(public_data / f"{name}_mixtape.csv") for name in ("nsw", "cps"))
     data = pd.concat([trained[trained.treat == 1], others])
-    model = ce.fit_uplift(data, outcome="re78", treatment="treat", features=data.columns[2:-1])
+    model = ce.fit_uplift(
+        data, outcome="re78", treatment="treat", features=data.columns[2:-1], seed=seed
+    )
     line = model.effects("treated").loc[1]
     assert holds(line, 1_794)
     assert line.high - line.low < 6_000

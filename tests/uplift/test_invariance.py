@@ -56,7 +56,9 @@ def test_no_outcome_of_a_fold_touches_its_predictions():
     sample = draw_sample(prepare_arms(DATA, outcome="y", treatment="t", features=FEATURES), 0)
     spoilt = replace(sample, y=np.where(sample.folds.of == 0, sample.y[::-1], sample.y))
     # The last gap is the stack's, whose few weights rest on models of the other folds.
-    before, after = (fit_outcomes(one, silent).gaps[0][:, :-1] for one in (sample, spoilt))
+    before, after = (
+        fit_outcomes(one, silent, borders=True).gaps[0][:, :-1] for one in (sample, spoilt)
+    )
     own = sample.folds.of == 0
     assert np.array_equal(before[own], after[own])
     assert not np.allclose(before[~own], after[~own])

@@ -10,14 +10,13 @@ import numpy as np
 
 from causal_engine.arrays import Floats, Ints
 from causal_engine.curves.adjustment.rows import ItemRows, Layout
-from causal_engine.curves.adjustment.single_index import single_index
-from causal_engine.learning.basis import Factor, Term, TermSum, Values, catalogue_for
+from causal_engine.learning.basis import Factor, Term, TermSum, Values
+from causal_engine.learning.borders import search_with_borders
 from causal_engine.learning.folds import deal_folds
 from causal_engine.learning.gaussian_process import Kernel, fit_gp
 from causal_engine.learning.least_squares import standardised
 from causal_engine.learning.regression import Regression, take_rows
 from causal_engine.learning.sizes import ROWS_FOR_DETAIL, adjustment_passes, gp_size
-from causal_engine.learning.term_search import search_terms
 
 _CURVED = 3  # terms in a search that call for a Gaussian process
 _FOLDS = 3
@@ -49,12 +48,9 @@ def find_terms(
     none = layout.columns[:0]
     if not len(layout.columns):
         return Found(none, none, [], 0)
-    target, controls, extra = _steady(target), _steady(controls), none
-    if len(target) >= ROWS_FOR_DETAIL and weights is None:
-        extra = _steady(single_index(layout.straight, target, controls))
-    catalogue = layout.catalogue.joined(catalogue_for(extra.T)) if len(extra) else layout.catalogue
+    target, controls = _steady(target), _steady(controls)
     carried = none if varying is None else _steady(varying)
-    columns = np.vstack([layout.columns, extra, carried])
+    columns = np.vstack([layout.columns, carried])
     weights = (
         np.ones(len(target)) if weights is None else (weights / weights.mean()).round(4) + 1e-4
     )
@@ -62,13 +58,16 @@ def find_terms(
     last = Factor(len(columns) - 1 if len(carried) else -1, "line", 0.0)
     carriers = [] if varying is None else [(last,)]
     hints: list[Term] = [] if varying is None else [(last._replace(column=last.column - 1), last)]
-    model = search_terms(task, catalogue, adjustment_passes(len(target)), carriers, hints)
+    passes = adjustment_passes(len(target))
+    model = search_with_borders(task, layout.catalogue, passes, carriers, hints)
     values = Values(columns.T)
     sizes = np.abs(model.slopes) * values.stack(model.terms).std(axis=1)
     ranked = [model.terms[k] for k in np.argsort(-sizes.astype(np.float32), kind="stable")]
     plain = [term for term in ranked if term and last not in term]
     sizing = [term[:-1] for term in ranked if len(term) > 1 and term[-1] == last]
-    headers = [{h for f in term for h in layout.headers[f.column : f.column + 1]} for term in plain]
+    headers = [
+        {h for f in term for j in f.columns for h in layout.headers[j : j + 1]} for term in plain
+    ]
     terms, modifiers = (standardised(values.stack(t).astype(np.float64)) for t in (plain, sizing))
     return Found(terms, modifiers, headers, TermSum(tuple(plain), sizes).curved)
 

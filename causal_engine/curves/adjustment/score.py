@@ -9,9 +9,10 @@ from causal_engine.arrays import Floats
 from causal_engine.curves.adjustment.orthogonal import Orthogonal, orthogonalise
 from causal_engine.curves.adjustment.outcome_model import OutcomeModel, Problem
 from causal_engine.curves.adjustment.selection import shrink_selection
+from causal_engine.learning.cells import CLEAR, shared_confounding
 from causal_engine.learning.gaussian_process import sieve_for
 from causal_engine.learning.sandwich import meat
-from causal_engine.learning.sizes import sieve_size
+from causal_engine.learning.sizes import ROWS_FOR_DETAIL, sieve_size
 
 _INTRICATE = 8  # terms that both the dose and the outcome needed
 
@@ -37,14 +38,9 @@ def score_curve(problem: Problem, model: OutcomeModel, weigh_noise: bool) -> Sco
     fit = orthogonalise(problem, model, weigh_noise)
     r2 = _r2(rows.y, model.fitted, _leverage(model, fit) + fit.absorbed / len(rows))
     moved = np.zeros(len(fit.own))
-    if min(len(problem.dose_terms), len(model.terms)) >= _INTRICATE:
-        # Where confounding is intricate, both models miss the same part of it. Undersmoothing takes
-        # out more, and how far that moves the curve shows how much may be left.
-        count = sieve_size(len(rows))
-        columns = problem.layout.straight.T
-        sieve = sieve_for(columns, count, model.kernel or problem.kernel).at(columns).T
-        wider = replace(model, terms=np.vstack([model.terms, sieve]))
-        before, fit = fit.smoother @ fit.residual, orthogonalise(problem, wider, weigh_noise)
+    if wider := _undersmoothed(problem, model, fit):
+        # How far this moves the curve shows how much confounding may be left.
+        before, fit = fit.smoother @ fit.residual, orthogonalise(*wider, weigh_noise)
         moved = fit.smoother @ fit.residual - before
 
     leverage, both = _leverage(model, fit), np.stack([fit.residual, fit.selection])
@@ -73,6 +69,25 @@ def score_curve(problem: Problem, model: OutcomeModel, weigh_noise: bool) -> Sco
         len(rows),
         r2,
     )
+
+
+def _undersmoothed(
+    problem: Problem, model: OutcomeModel, fit: Orthogonal
+) -> tuple[Problem, OutcomeModel] | None:
+    """The regression with far more controls, where both models may miss the same confounding."""
+    layout, rows, wider = problem.layout, problem.rows, None
+    columns = layout.straight.T
+    if min(len(problem.dose_terms), len(model.terms)) >= _INTRICATE:
+        sieve = sieve_for(columns, sieve_size(len(rows)), model.kernel or problem.kernel)
+        model = replace(model, terms=np.vstack([model.terms, sieve.at(columns).T]))
+        wider = problem, model
+    if len(rows) >= ROWS_FOR_DETAIL and problem.expected_dose.any():
+        fits, dose = np.array([problem.expected_dose, model.base]), problem.line @ fit.own
+        shared = shared_confounding(columns, fits, dose[None], fit.residual[None], rows.clusters)
+        if abs(shared.z) > CLEAR and shared.cells is not None:
+            cells = np.unique(shared.cells, return_inverse=True)[1]
+            wider = replace(problem, layout=replace(layout, groups=(*layout.groups, cells))), model
+    return wider
 
 
 def _leverage(model: OutcomeModel, fit: Orthogonal) -> Floats:

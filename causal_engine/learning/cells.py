@@ -1,0 +1,130 @@
+"""What neighbouring rows' errors share, which a model of any smooth or boxy shape may have missed.
+
+Rows are put in small cells of two or three features at a time. Products of different rows' errors
+within a cell are the second-order U-statistic of Robins, Li, Tchetgen and van der Vaart (2008) on
+a Haar basis.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from causal_engine.arrays import Floats, Ints
+from causal_engine.learning.least_squares import solve
+
+_CELL_ROWS = 16  # smaller cells see more, and noise grows as the root of their number
+_MOST_FEATURES = 4
+_HINT, CLEAR = 2.5, 3.0  # standard errors
+_SLICES = 40  # of a score
+_LOOKS = 3.0  # the largest of a dozen estimates has about this many times the variance of one
+_SAMPLE = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Shared:
+    """The mean product of two errors' means in the cells of some features."""
+
+    mean: float
+    variance: float
+    features: tuple[int, ...] = ()  # none for a score
+    cells: Ints | None = None  # none for another basis
+
+    @property
+    def z(self) -> float:
+        """The mean in standard errors."""
+        return self.mean / float(np.sqrt(self.variance) + 1e-300)
+
+    def bias(self, looks: float = _LOOKS) -> float:
+        """The mean after James and Stein's shrinkage, as the largest of several."""
+        return self.mean * max(1 - looks / (self.z**2 + 1e-300), 0.0)
+
+
+def numeric_features(columns: Floats) -> dict[int, int]:
+    """The columns of three values or more, each with the first that ranks the rows as it does."""
+    first: dict[bytes, int] = {}
+    some = columns[:: len(columns) // 200 + 1].T
+    order = np.argsort(some, axis=1, kind="stable")
+    rises = np.count_nonzero(np.diff(np.take_along_axis(some, order, axis=1)), axis=1)
+    return {j: first.setdefault(order[j].tobytes(), j) for j in np.flatnonzero(rises > 1).tolist()}
+
+
+def shared_confounding(
+    columns: Floats,
+    fits: Floats,
+    a: Floats,
+    b: Floats,
+    units: Ints | None,
+    noisiest: float = np.inf,
+) -> Shared:
+    """The most that errors `a` and `b` share in any of several sets of cells.
+
+    `fits` holds the treatment's and the outcome's fitted values. Cells are cut in the features
+    along which both vary, and along the linear score of each. A result with a variance over
+    `noisiest` counts only if it is clear.
+    """
+    some = slice(None, None, len(columns) // _SAMPLE + 1)
+    centred = fits[:, some] - fits[:, some].mean(axis=1, keepdims=True)
+
+    def strength(j: int) -> np.float32:
+        bins = _bins(columns[some, j], 8)
+        sums = np.array([np.bincount(bins, fit) for fit in centred])
+        return np.prod(sums**2 @ (1 / np.bincount(bins).clip(1)), dtype=np.float32)
+
+    ranked = sorted(dict.fromkeys(numeric_features(columns).values()), key=strength, reverse=True)
+    found = shared_in_cells(columns, ranked, a, b, units)
+    lines = columns[some] - columns[some].mean(axis=0)
+    for slopes in solve(lines.T @ lines, lines.T @ centred.T).T:
+        cells = _bins(columns @ slopes, min(len(columns) // _CELL_ROWS + 1, _SLICES))
+        found.append(Shared(*_cross_products(cells, a, b, units), (), cells))
+    sound = [one for one in found if one.variance < noisiest or abs(one.z) > CLEAR]
+    best = max(sound, key=lambda one: np.float32(abs(one.bias())), default=Shared(0.0, 0.0))
+    if abs(best.z) < _HINT:
+        return best
+    # Cells see only part of what lies along a sharp border. Smaller ones see more, but are too
+    # noisy to say whether anything is there.
+    finer = shared_in_cells(columns, list(best.features), a, b, units, _CELL_ROWS // 4)
+    most = max([best, *finer], key=lambda one: one.mean / best.mean)
+    return replace(most, variance=(most.mean / best.z) ** 2)
+
+
+def shared_in_cells(
+    columns: Floats,
+    ranked: list[int],
+    a: Floats,
+    b: Floats,
+    units: Ints | None,
+    cell_rows: int = _CELL_ROWS,
+) -> list[Shared]:
+    """For each pair and triple of the leading features, the clearest first.
+
+    Each row of `a` is multiplied with that row of `b`, and the products are added up.
+    """
+    found = []
+    for size in (2, 3):
+        count = max(round((len(columns) / cell_rows) ** (1 / size)), 2)
+        bins = {j: _bins(columns[:, j], count) for j in ranked[:_MOST_FEATURES]}
+        for features in combinations(bins, size):
+            cells = np.ravel_multi_index([bins[j] for j in features], [count] * size)
+            found.append(Shared(*_cross_products(cells, a, b, units), features, cells))
+    return sorted(found, key=lambda one: -np.float32(abs(one.z)))
+
+
+def _bins(values: Floats, count: int) -> Ints:
+    ordered = np.sort(values[:: len(values) // _SAMPLE + 1])
+    return np.searchsorted(ordered[np.arange(1, count) * len(ordered) // count] + 1e-9, values)
+
+
+def _cross_products(cells: Ints, a: Floats, b: Floats, units: Ints | None) -> tuple[float, float]:
+    """A unit's rows may err alike for reasons of their own, so only different units count."""
+    weights = 1 / (np.bincount(cells) - 1).clip(1) / len(cells)
+    if units is not None:
+        _, first, own = np.unique(cells + len(weights) * units, True, True)
+        cells = cells[first]
+        a, b = (np.array([np.bincount(own, x) for x in y], np.float64) for y in (a, b))
+    mean = variance = 0.0
+    for x, y in zip(a, b, strict=True):
+        sum_x, sum_y, xx, yy, xy = (np.bincount(cells, v) for v in (x, y, x * x, y * y, x * y))
+        mean += weights @ (sum_x * sum_y - xy)
+        variance += weights**2 @ (xx * yy + xy * xy)
+    return float(mean), float(variance)
