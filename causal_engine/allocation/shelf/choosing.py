@@ -56,7 +56,7 @@ def _knapsack(
     menu = Menu(options.item[order], cost, gain[order] + 1, joined)
     root = relax(hull_steps(menu), Constraints(*limits[:, 0]))
     choice = solve(root, _GAP, WorkLimit(_WORK)).choice
-    return choice and (row[choice.point], choice.read(dose))
+    return (row[choice.point], choice.read(dose)) if choice else None
 
 
 def best_of_each(item: Ints, *keys: Floats | Bools) -> Ints:
