@@ -154,6 +154,8 @@ def _lead_and_lag(comparison: Comparison) -> float:
     dose = residuals.treatment[0]
     if len(dose) < len(_NEARBY):
         return 0.0
-    outcome = residuals.outcome - np.convolve(residuals.outcome, _NEARBY, "same")
-    scores = outcome * np.convolve(dose, _ONE_SIDE, "same")
-    return float(abs(scores.sum()) / (np.linalg.norm(scores) + 1e-300))
+    sides = np.convolve(dose, _ONE_SIDE, "same")
+    outcome, felt = (v - np.convolve(v, _NEARBY, "same") for v in (residuals.outcome, sides))
+    # Taking out nearby means ties rows together, and shrinks each: the error allows for both.
+    error = np.linalg.norm(outcome * felt) / np.sqrt(1 - _NEARBY[0])
+    return float(abs(outcome @ sides) / (error + 1e-300))
