@@ -15,12 +15,13 @@ _MOST_TRIED = 5  # features with blanks
 _CLEAR = 3.0  # standard errors
 _SAMPLE = 2_000
 _ROUNDING = 0.002  # of a ratio
+_SLIPS = 0.01  # of the rows
 
 
 def refuse_leaks(roles: Roles, comparison: Comparison) -> None:
     """Stop at a feature that is the outcome times a rate or times the dose, as revenue is."""
     rows = comparison.rows[:: len(comparison.rows) // _SAMPLE + 1]
-    rows = rows[comparison.y[rows] != 0]
+    rows, nothing = rows[comparison.y[rows] != 0], rows[comparison.y[rows] == 0]
     y, item = comparison.y[rows], comparison.item[rows]
     if len(pd.unique(y)) < 20:
         return
@@ -32,7 +33,9 @@ def refuse_leaks(roles: Roles, comparison: Comparison) -> None:
             with np.errstate(all="ignore"):
                 ratio = values[rows] / base
                 off = abs(ratio / means(item, np.nan_to_num(ratio, posinf=0, neginf=0))[item] - 1)
-            if np.mean(off < _ROUNDING) > 0.8:
+            # Last month's fee is this month's too, but for those who left or changed their plan.
+            unlike = np.sum(off > 0.1) + np.sum(abs(values[nothing]) > 0)
+            if np.mean(off < _ROUNDING) > 0.8 and unlike < _SLIPS * len(rows):
                 raise InputError(
                     f"'{feature.header}' is worked out from '{roles.headers['outcome']}', so as a "
                     "feature it would hide the effect.",

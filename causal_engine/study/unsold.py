@@ -1,7 +1,6 @@
 """Rows whose price is 0 only because nothing was sold, or because it was not recorded."""
 
 import numpy as np
-import pandas as pd
 
 from causal_engine.arrays import Floats, Ints
 from causal_engine.findings import Finding
@@ -10,7 +9,6 @@ from causal_engine.study.selection import Selection
 
 _CLEAR = 2.0  # standard errors
 _CLOSE = 0.3  # the spread of prices' logarithms: counts of messages or days spread more
-_FREE = 1.4  # times the sales at low prices, which giving it away would surely pass
 
 
 def skip_unpriced(selection: Selection, header: str, doses: Floats, y: Floats, item: Ints) -> None:
@@ -24,8 +22,10 @@ def skip_unpriced(selection: Selection, header: str, doses: Floats, y: Floats, i
         return
     seen = "nothing was sold in any of them"
     if y[zero].any():
-        cheap = pd.Series(y[priced][price < 0]).groupby(item[priced][price < 0]).mean()
-        if price.std() > _CLOSE or y[zero].sum() > _FREE * cheap.reindex(item[zero]).sum():
+        # On a straight line, a true 0 such as free delivery adds the elasticity times the usual.
+        usual = means(item, y * priced) / np.maximum(means(item, 1.0 * priced), 1e-300)
+        halfway = usual[item[zero]].sum() * (1 - price @ sold / (price @ price) / 2)
+        if price.std() > _CLOSE or y[zero].sum() > halfway:
             return
         seen = "they sold about as usual"
     message = (

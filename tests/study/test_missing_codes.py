@@ -115,3 +115,9 @@ def test_ordinary_amounts_and_counts_hold_no_code(seed, count, size):
         (size * random.lognormal(0, 1, count)).round() * (random.random(count) < 0.5),
     ):
         assert not codes_in(1.0 * values, piles=True).sure
+
+
+def test_free_delivery_is_a_price_of_zero():
+    data = trial().assign(dose=np.resize([0, 3.99, 4.99, 5.99], COUNT))
+    data["y"] *= 1 - 0.04 * data["dose"]
+    assert len(prepare_doses(data, outcome="y", dose="dose", features="age").y) == COUNT

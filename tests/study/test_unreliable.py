@@ -67,3 +67,11 @@ def test_a_product_or_store_that_adds_up_the_others_is_no_data(column, options):
 def test_outcomes_that_pile_up_at_a_cap_are_no_copies():
     data = targeted().assign(y=lambda rows: rows.y.clip(upper=55))
     assert len(prepare_arms(data, **NAMES, features="age").y) == 3000
+
+
+@pytest.mark.parametrize("times", [[0], [0.85, 1.15]], ids=["some leave", "some change plan"])
+def test_a_fee_that_most_customers_go_on_paying_is_no_leak(times):
+    data, random = targeted(), np.random.default_rng(1)
+    change = np.where(random.random(len(data)) < 0.15, np.resize(times, len(data)), 1)
+    data = data.assign(fee=data.y, y=data.y * change)
+    assert len(prepare_arms(data, **NAMES, features=["age", "fee"]).y) == len(data)
