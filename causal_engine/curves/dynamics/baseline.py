@@ -25,7 +25,7 @@ class Baseline:
     terms: Floats
     band: Ints
     repeating: Floats  # the year's shrunk harmonics, if the span sees each season about twice
-    cycle: float  # the periods in a year
+    cycle: int  # the periods in a year
     first: int = 0  # the period at which it starts
 
     def yearly(self, values: Floats) -> Floats:
@@ -35,7 +35,7 @@ class Baseline:
         plain = self.terms[self.band == FREE]
         rest = values - solve(plain @ plain.T, plain @ values) @ plain
         news = rest[1:] - rest[:-1] * (rest[1:] @ rest[:-1] / (rest @ rest + 1e-300))
-        products = news[round(self.cycle) :] * news[: -round(self.cycle)]
+        products = news[self.cycle :] * news[: -self.cycle]
         recurs = products.sum() > _RECURS * np.sqrt(len(products)) * news.var()
         return np.asarray(self.repeating @ values @ self.repeating / len(values) * recurs)
 
@@ -88,4 +88,5 @@ def _baseline(count: int, length: float) -> Baseline:
     ]
     bands = [band for band in bands if len(band)]
     band = np.repeat(np.arange(len(bands)), [len(band) for band in bands])
-    return Baseline(np.vstack(bands), band, year[2:] if count >= 1.8 * cycle else year[:0], cycle)
+    repeating = year[2:] if count >= 1.8 * cycle else year[:0]
+    return Baseline(np.vstack(bands), band, repeating, round(cycle))

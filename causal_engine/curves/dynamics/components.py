@@ -39,7 +39,6 @@ class Components:
         )
         self.single = len(self.periods) == len(panel)
         self.gaps = np.diff(self.periods, prepend=-np.inf)
-        self.links = Links(np.arange(-1, len(self.periods) - 1), self.gaps)
 
     def split(self, terms: Floats) -> Parts:
         """The parts of terms that have a column a row of data."""
