@@ -84,6 +84,21 @@ def test_an_effect_that_adds_does_not_grow_with_the_business():
     assert effect(fit(data)).effect == pytest.approx(lift(2_000), rel=0.06)
 
 
+@pytest.mark.parametrize("adds", [True, False])
+def test_spend_that_grows_with_the_business_is_seen_to_add_or_to_multiply(adds):
+    growth = np.exp(np.arange(156) / 90 - 1)
+
+    def ratio(seed):
+        random = np.random.default_rng(seed)
+        spend, base = growth * random.uniform(400, 1_600, 156), growth * usual(random, 156)
+        sales = base + 0.2 * spend if adds else base * (spend / 1_000) ** 0.15
+        data = pd.DataFrame({"Week": mondays(156), "Dose": spend, "Sales": sales})
+        truth = 200 if adds else base[-52:].mean() * (1.5**0.15 - 0.5**0.15)
+        return effect(fit(data, reference=500), 1_500).effect / truth
+
+    assert np.median([*map(ratio, range(5))]) == pytest.approx(1, abs=0.1)
+
+
 def test_stores_of_different_sizes_are_compared_with_themselves():
     random, stores = np.random.default_rng(0), {}
     for k, size in enumerate(np.geomspace(0.3, 4, 8)):

@@ -97,9 +97,10 @@ def respecify(
     added = np.vstack([level * effect, *(suspect[period] * sizes for suspect in suspects)])
     slopes, variances = added_slopes(regression, design, added)
     other = next((other for other in forms if other.link is not form.link), None)
-    slope = slopes[0] if form.link is IDENTITY else -slopes[0]  # 1 under the other link
-    if other and slope**2 - (slope - 1) ** 2 > _CLEAR * variances[0]:
-        form = other
+    if other and form.link is LOG:
+        form = other if _adds(sample.y, np.exp(level), design, regression) > _CLEAR else form
+    elif other and slopes[0] ** 2 - (slopes[0] - 1) ** 2 > _CLEAR * variances[0]:
+        form = other  # The slope is 1 under the log link.
     for suspect, slope, variance in zip(suspects, slopes[1:], variances[1:], strict=True):
         if slope**2 > _CLEAR * variance:
             baseline = baseline.with_free(suspect)
@@ -120,6 +121,22 @@ def dip_before(sample: Sample, best: LagModels, regression: Regression) -> float
     slope, variance = added_slopes(regression, best.design(sample.lagged)[0], coming[None])
     share = -slope[0] / max(abs(best.kernels.sum()), 0.1)
     return float(share) if slope[0] ** 2 > _BEYOND_DOUBT * variance[0] and share > 0.1 else 0.0
+
+
+def _adds(y: Floats, level: Floats, design: Floats, regression: Regression) -> float:
+    """The likelihood ratio, as a chi-square, for an effect that does not grow with the `level`.
+
+    The curve is fitted anew each way. Where doses grow with the level, a curve in logs bends to
+    mimic an added effect, and one added term would not show it.
+    """
+
+    def misfit(terms: Floats) -> float:
+        white = regression.apply(np.vstack([terms, 1 / level, y / level]))
+        known, target = white[:-1], white[-1]
+        residual = target - solve(known @ known.T, known @ target) @ known
+        return float(np.log(residual @ residual + 1e-300))
+
+    return (misfit(design) - misfit(design / level)) * max(regression.free - len(design), 1)
 
 
 def _relative_level(sample: Sample, form: Form, effect: Floats, drift: Floats) -> Floats:
