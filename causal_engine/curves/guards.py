@@ -13,6 +13,7 @@ from causal_engine.inference import design_effect
 from causal_engine.learning.least_squares import Weighting, standardised
 from causal_engine.series.serial import Links
 from causal_engine.study.panel import Panel
+from causal_engine.study.periods import WEEK, YEAR
 from causal_engine.study.residuals import means
 from causal_engine.tables.places import brief
 
@@ -22,6 +23,8 @@ _FIXED, _NEARLY_FIXED = 0.01, 0.05  # shares of the dose's variance that the fea
 _IMBALANCE, _BEYOND_CHANCE = 0.1, 30.0  # a correlation, and its chi-square
 _OFTEN = 0.08  # of the rows
 _OTHER_UNIT = 4.0  # times the highest dose of the other stores
+_FEWEST_MONTHS, _SAME_PLACE = 8, 0.8  # the length of a mean direction, which is 1 on one day
+_JUMP = 3.0  # standard errors
 _TEST_IT = "Vary it at random for a while, then fit again."
 
 
@@ -153,6 +156,31 @@ def _require_one_unit(dose: Floats, y: Floats, panel: Panel, subject: Subject) -
             f"{written(usual[high].mean(), 2)} in others, as if in another unit or currency.",
             "Put all rows in one unit, or fit those stores apart.",
             code="mixed_units",
+        )
+
+
+def refuse_monthly_booking(rows: ItemRows, panel: Panel, subject: Subject) -> None:
+    """Refuse a dose that comes once a month with no jump in the outcome, as an invoice does."""
+    if not 0 < panel.axis.length <= WEEK or np.mean(rows.dose == 0) < 0.7:
+        return
+    booked = np.unique(panel.period[rows.dose != 0]) * panel.axis.length / (YEAR / 12)
+    # In months. Bookings keep their place in the month, while every fourth week drifts through it.
+    if len(booked) < _FEWEST_MONTHS or abs(np.exp(2j * np.pi * booked).mean()) < _SAME_PLACE:
+        return
+    if not 0.8 < np.median(np.diff(booked)) < 1.2:
+        return
+    y, before, after = rows.y, panel.earlier(1), panel.earlier(-1)
+    known = (before >= 0) & (after >= 0)
+    on = standardised(1.0 * (rows.dose[known] != 0))
+    rises = standardised(np.array([y - y[before], y[after] - y[before]])[:, known])
+    if known.any() and (abs(rises @ on) < _JUMP * np.sqrt(len(on))).all():
+        word = panel.axis.word
+        raise subject.refusal(
+            f"'{brief(subject.dose)}' has a figure in one {word} of each month, and "
+            f"'{brief(subject.outcome)}' does not move then. It looks like a month's sum.",
+            f"Add the rows up into months. If it all ran in that {word}, set carry_over to the "
+            f"{word}s that its effect may last.",
+            code="booked_monthly",
         )
 
 

@@ -27,6 +27,7 @@ from causal_engine.curves.guards import (
     Subject,
     judge_calendar,
     judge_timing,
+    refuse_monthly_booking,
     require_sound_series,
 )
 from causal_engine.curves.inherited import Inherited, widened
@@ -124,6 +125,8 @@ class Steps:
         if self.window and task.series:
             self.window.require_current(task.series.panel.period, rows.y, subject)
             require_sound_series(rows, task.series.panel, subject)
+            if not isinstance(self.settings.carry_over, int):
+                refuse_monthly_booking(rows, task.series.panel, subject)
         _require_shape_fits_doses(rows, subject, self.settings.shape)
         rows, findings = comparable(rows, subject, self.rules)
         if task.series:

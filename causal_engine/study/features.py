@@ -75,8 +75,9 @@ class Feature:
 
     def also_category(self, values: Floats) -> "Feature":
         """A number that serves as a category too, so that the learners can weigh the two."""
-        why = "Its whole numbers repeat, and neighbouring ones differ as codes do."
-        return replace(self, levels=tuple(map(int, values)), why=why)
+        why = "Its numbers repeat, and neighbouring ones differ as codes do."
+        levels = tuple(value if value % 1 else int(value) for value in values.tolist())
+        return replace(self, levels=levels, why=why)
 
     @property
     def read_as(self) -> str:

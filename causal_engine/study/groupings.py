@@ -14,6 +14,8 @@ from causal_engine.study.periods import coded_period, numbered_labels
 from causal_engine.tables.values import is_whole, kind, labels, numbers
 
 _MOST_SPELT = 5_000  # Matching the spellings of more labels than this takes too long.
+_SAMPLE = 5_000  # rows, which spare most measurements a look at the rest
+_FEWEST_CODES, _ROWS_EACH = 13, 5  # for codes with decimals; fewer are a list of prices or rates
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,8 @@ def grouping_of(column: pd.Series, rows: Ints, *, as_labels: bool = False) -> Gr
     There are none for measurements, nor for text that never repeats.
     """
     header, codes = str(column.name), np.full(len(column), -1, dtype=np.intp)
-    if column.dtype.kind == "f" and not as_labels and not is_whole(numbers(column)[rows[:100]]):
+    top = rows[:: len(rows) // _SAMPLE + 1]
+    if column.dtype.kind == "f" and not as_labels and _are_measured(numbers(column)[top]):
         return None
     cells = column if len(rows) == len(column) else column.iloc[rows]
     with suppress(InputError):  # A column that nobody named may hold anything.
@@ -45,7 +48,7 @@ def grouping_of(column: pd.Series, rows: Ints, *, as_labels: bool = False) -> Gr
         holds = "date" if period else kind(cells)
         if holds != "text" and (holds == "date" or not as_labels):
             values = np.floor(days(cells, period)) if holds == "date" else numbers(cells)
-            if not is_whole(values):
+            if _are_measured(values):
                 return None
             codes[rows], levels = pd.factorize(values, sort=True)
             return Grouping(header, holds, codes, levels)
@@ -61,3 +64,11 @@ def grouping_of(column: pd.Series, rows: Ints, *, as_labels: bool = False) -> Gr
         codes[rows] = labels(cells)[0]
         return Grouping(header, "label", codes, None)
     return None
+
+
+def _are_measured(values: Floats) -> bool:
+    """Whether numbers have decimals, and do not repeat as codes such as 101.2 do."""
+    if is_whole(values):
+        return False
+    known = values[~np.isnan(values)]
+    return not _FEWEST_CODES <= len(pd.unique(known)) <= len(known) / _ROWS_EACH

@@ -77,9 +77,8 @@ def prepare_arms(
         arm, names = drop_thin_arms(selection, roles.treatment, arms, units)
     except InputError:
         # One pilot store is too few here, but not for a launch.
-        rows = np.flatnonzero(selection.used)
-        spare = list(groupings_in(roles, rows).values())
-        ask_about_design(roles, Comparison(rows, y, arms[0], item, units, []), spare)
+        thin = Comparison(np.flatnonzero(selection.used), y, arms[0], item, units, [])
+        ask_about_design(roles, thin, list(groupings_in(roles, thin).values()))
         raise
     reads = roles.read_features()
     comparison = Comparison(np.flatnonzero(selection.used), y, arm, item, units, reads)
@@ -148,7 +147,7 @@ def _study(roles: Roles, comparison: Comparison, randomised: bool, graph: Any) -
         period = np.zeros(len(roles.data), dtype=np.intp)
         period[rows] = panel.period
         found = {"time": panel.axis.header} | ({"unit": h} if (h := panel.unit_header) else {})
-    groupings = groupings_in(roles, rows)
+    groupings = groupings_in(roles, comparison)
     asked = [g for g in groupings.values() if comparison.has_arms or g.header not in found.values()]
     ask_about_design(roles, comparison, asked)
     if not randomised:

@@ -10,21 +10,22 @@ from causal_engine.findings import Finding
 from causal_engine.study.groupings import Grouping, grouping_of
 from causal_engine.study.omitted import refuse_omitted
 from causal_engine.study.repeats import ask_for_unit, find_unit, refuse_order_log
-from causal_engine.study.residuals import Comparison, is_nested
+from causal_engine.study.residuals import Comparison, is_nested, share_within
 from causal_engine.study.roles import Roles
 from causal_engine.study.rollouts import refuse_rollout, standing_arms
+from causal_engine.tables.values import is_whole
 
 
-def groupings_in(roles: Roles, rows: Ints) -> dict[str, Grouping]:
+def groupings_in(roles: Roles, comparison: Comparison) -> dict[str, Grouping]:
     """The groups of each column that is not compared, by header."""
     passed = {h for role, h in roles.headers.items() if role != "unit"} | roles.afterwards.keys()
-    rows = np.sort(rows)
+    rows = np.sort(comparison.rows)
     found = (
         grouping_of(column, rows, as_labels=roles.told(header) == "category")
         for name, column in roles.data.items()
         if (header := str(name)) not in passed and roles.told(header) != "amount"
     )
-    return {grouping.header: grouping for grouping in found if grouping}
+    return {g.header: g for g in found if g and not _follows_treatment(g, comparison)}
 
 
 def ask_about_design(roles: Roles, comparison: Comparison, groupings: list[Grouping]) -> None:
@@ -111,3 +112,11 @@ def _is_stretch_of_time(groups: Ints, period: Ints) -> bool:
     if np.bincount(by_period + 1).max() > 0.7 * len(by_period):
         return False  # It marks events among ordinary periods.
     return bool(np.mean(np.diff(by_period) != 0) < 0.3 or len(np.unique(by_period)) > 12)
+
+
+def _follows_treatment(grouping: Grouping, comparison: Comparison) -> bool:
+    """Whether it holds decimals that mostly tell the treatment, as a price after discount does."""
+    if grouping.values is None or is_whole(grouping.values):
+        return False
+    codes, given = grouping.codes[comparison.rows] + 1, comparison.contrasts(comparison.rows)
+    return min(share_within(codes, contrast) for contrast in given) < 0.5

@@ -23,7 +23,9 @@ def skip_unpriced(selection: Selection, header: str, doses: Floats, y: Floats, i
     seen = "nothing was sold in any of them"
     if y[zero].any():
         # On a straight line, a true 0 such as free delivery adds the elasticity times the usual.
-        usual = means(item, y * priced) / np.maximum(means(item, 1.0 * priced), 1e-300)
+        usual = means(item, np.where(priced, y, 0.0)) / np.maximum(
+            means(item, 1.0 * priced), 1e-300
+        )
         halfway = usual[item[zero]].sum() * (1 - price @ sold / (price @ price) / 2)
         if price.std() > _CLOSE or y[zero].sum() > halfway:
             return

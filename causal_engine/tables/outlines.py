@@ -12,6 +12,8 @@ from causal_engine.tables.values import is_value, is_whole, kind, label_name
 
 _UNNAMED = re.compile(r"Unnamed: \d+(?:_level_\d+)?|Column [A-Z]{1,3}")  # by pandas, and by us
 _DIGIT = re.compile(r"\d")
+_DITTOS = ('"', "''", "“", "”", "„", "″", "〃", '-"-', "ditto", "Ditto", "idem", "dito", "同上")
+_TOP = 200  # rows; a table that has ditto marks shows some among these
 _YEAR = re.compile(r"20[0-4]\d")
 
 
@@ -61,13 +63,19 @@ def spans(upper: Sequence[str], lower: Sequence[str]) -> bool:
 def filled_down(frame: pd.DataFrame, real: Bools) -> pd.DataFrame:
     """A copy in which the outline at the left of the table has its labels in every `real` row.
 
-    Pivot tables are laid out so, and merged cells arrive so in a formula.
+    Pivot tables are laid out so, and merged cells arrive so in a formula. A ditto mark, in any
+    column, stands for the cell above.
 
     >>> table = pd.DataFrame({"region": ["N", None, "S", None], "n": [1, 2, 3, 4]})
     >>> filled_down(table, np.ones(4, dtype=bool)).region.tolist()
     ['N', 'N', 'S', 'S']
     """
     frame = frame.copy(deep=False)
+    for place in np.flatnonzero([dtype.kind == "O" for dtype in frame.dtypes]).tolist():
+        if (column := frame.iloc[:, place]).iloc[:_TOP].isin(_DITTOS).any():
+            rows = np.flatnonzero(real)
+            starts = ~column.isin(_DITTOS).to_numpy()[rows] | (np.arange(len(rows)) == 0)
+            frame.isetitem(place, filled(column, rows, starts).infer_objects().array)
     if frame.shape[1] < 2 or not frame.iloc[:, 0].hasnans:
         return frame
     # A block's label may stand on a row of its own, beside the block's subtotal.

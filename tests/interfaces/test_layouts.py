@@ -32,6 +32,15 @@ def test_labels_written_once_a_block_stand_for_the_block(way, tmp_path):
     assert found.table.effect[0] == expected.table.effect[0]
 
 
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("mark", ['"', "〃"])
+def test_a_ditto_mark_stands_for_the_cell_above(way, mark, tmp_path):
+    data = plain().iloc[:, ::-1]
+    marked = data.astype(object).mask(data == data.shift(), mark)
+    found, expected = (way("effect", tmp_path, data=d, **STUDY) for d in (marked, data))
+    assert found.table.effect[0] == expected.table.effect[0]
+
+
 def test_such_labels_inside_the_table_are_asked_about():
     data = outline(plain()).iloc[:, ::-1]
     with pytest.raises(ce.InputError, match="'Region' has each label once"):

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 import causal_engine as ce
 from causal_engine.study import prepare_arms, prepare_doses
+from causal_engine.study.residuals import Comparison
+from causal_engine.study.unread_time import _lead_and_lag
 from causal_engine.tables.headers import loose
 
 
@@ -484,3 +486,24 @@ def test_a_count_with_a_steep_thin_tail_is_no_code():
     count = np.random.default_rng(3).geometric(0.3, 2000)
     data = trial().assign(k=count, y=lambda d: d.y + 0.01 * count**3.0)
     assert arms_of(data, ["age", "k"]).columns().read_as["k"] == "amount"
+
+
+def test_store_codes_with_decimals_are_codes():
+    data = shops(3000).eval("t = dose > 0").drop(columns=["dose", "day"])
+    data = data.assign(shop=data.shop / 10, y=data.y + 2.0 * (data.t.astype(int) - trial(3000).t))
+    assert question(data) == ("omitted", "shop")
+    model = ce.fit_uplift(data, outcome="y", treatment="t", features=["age", "shop"])
+    assert model.effects().effect.iloc[0] == pytest.approx(2, abs=0.2)
+
+
+def test_a_price_after_discount_is_no_code_and_no_unit():
+    data = trial()
+    assert len(arms_of(data.assign(paid=(data.age - 0.01) * (1 - 0.13 * data.t))).y) == len(data)
+
+
+def test_independent_rows_seem_to_lag_no_more_than_chance_has_it():
+    def evidence(seed):
+        y, dose = np.random.default_rng(seed).normal(size=(2, 200))
+        return _lead_and_lag(Comparison(np.arange(200), y, dose, np.zeros(200, int), None, ()))
+
+    assert np.mean([evidence(seed) ** 2 for seed in range(3000)]) == pytest.approx(1, abs=0.07)

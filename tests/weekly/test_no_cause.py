@@ -5,7 +5,17 @@ import pandas as pd
 import pytest
 
 import causal_engine as ce
-from tests.weekly.weeks import codes, elasticity, fit, ladder, selling, spending, stacked
+from tests.weekly.weeks import (
+    codes,
+    effect,
+    elasticity,
+    fit,
+    ladder,
+    lift,
+    selling,
+    spending,
+    stacked,
+)
 
 LUCK = np.random.default_rng(5).normal(size=156)
 
@@ -149,3 +159,15 @@ def test_a_store_whose_prices_are_in_pence_is_refused():
     pence = selling(ladder(seed=1), seed=1).assign(Dose=lambda rows: 100 * rows.Dose)
     with pytest.raises(ce.InputError, match="another unit or currency"):
         fit(stacked("Store", a=selling(ladder()), b=pence), unit="Store")
+
+
+def test_spend_booked_once_a_month_is_asked_about_but_a_monthly_mailing_is_not():
+    data = spending()
+    sums = data.groupby(data.Week.dt.to_period("M")).Dose.transform("sum")
+    booked = data.assign(Dose=sums.where(data.Week.dt.day <= 7, 0))
+    with pytest.raises(ce.InputError, match="a month's sum"):
+        fit(booked)
+    assert "booked_monthly" not in codes(fit(booked, carry_over=4))
+    mailed = booked.assign(Sales=data.Sales - lift(data.Dose) + lift(booked.Dose))
+    found = effect(fit(mailed), 4_000)
+    assert found.low < lift(4_000) < found.high
