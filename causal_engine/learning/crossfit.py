@@ -12,6 +12,7 @@ import numpy as np
 
 from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.learning.regression import take_rows
+from causal_engine.learning.sizes import PARALLEL_ROWS
 from causal_engine.learning.threads import in_parallel
 
 _BLOCK = 16_384  # rows predicted at once; they stay in the processor's cache
@@ -92,11 +93,15 @@ def cross_fit(
         model = learn(np.flatnonzero(eligible & ~unseen), k)
         wanted = np.flatnonzero(unseen)
         blocks = np.array_split(wanted, len(wanted) // _BLOCK + 1)
-        return model, wanted, np.concatenate([model.predict(rows.take(b)) for b in blocks])
+        predicted = [model.predict(rows.take(b)).astype(rows.columns.dtype) for b in blocks]
+        return model, wanted, np.concatenate(predicted)
 
     members, total = list[Fitted](), np.empty(0)
-    for model, wanted, predicted in in_parallel(fit, range(folds.count)):
-        total = total if members else np.zeros((len(rows), *predicted.shape[1:]))
+    run = in_parallel if len(rows) <= PARALLEL_ROWS else map
+    for model, wanted, predicted in run(fit, range(folds.count)):
+        total = (
+            total if members else np.zeros((len(rows), *predicted.shape[1:]), rows.columns.dtype)
+        )
         total[wanted] += predicted
         members.append(model)
         report(len(members) / folds.count)

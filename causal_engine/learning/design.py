@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_engine.arrays import Bools, Floats, Ints
+from causal_engine.learning.crossfit import Inputs
 
 MOST_LEVELS = 30  # rarer categories share the baseline here; trees still tell them apart
 MOST_DEVIATIONS = 6.0  # one wild value must not swing a prediction
@@ -33,6 +34,10 @@ class Design:
         columns[np.isnan(columns)] = 0.0
         bound = np.where(np.isnan(self.level), MOST_DEVIATIONS, np.inf)
         return np.clip(columns, -bound, bound, out=columns)
+
+    def inputs(self, x: Floats) -> Inputs:
+        """These rows for learners. Single precision halves the largest thing that a model holds."""
+        return Inputs(x, self.matrix(x).astype(np.float32))  # type: ignore[arg-type]
 
 
 def learn_design(

@@ -12,6 +12,7 @@ from causal_engine.learning.links import Link
 from causal_engine.learning.regression import Regression
 
 _MOST_COLUMNS = 120
+_BLOCK = 16_384  # rows, which stay in the processor's cache
 _MOST_STEPS = 10
 _LONGEST_STEP = 2.0
 _STRIDES = np.array([1.0, 0.4, 0.15, 0.05])
@@ -84,9 +85,13 @@ def _moments(columns: Floats, task: Regression) -> tuple[Floats, float, Floats, 
     """The means of the columns and the target, and their cross-products about those."""
     share, root = task.weights / task.weights.sum(), np.sqrt(task.weights)
     centre, level = share @ columns, float(share @ task.target)
-    scaled = columns - centre
-    scaled *= root[:, None]
-    return centre, level, scaled.T @ scaled, scaled.T @ ((task.target - level) * root)
+    gram, score = np.zeros((len(centre),) * 2), np.zeros(len(centre))
+    for start in range(0, len(root), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        scaled = (columns[block] - centre) * root[block, None]
+        gram += scaled.T @ scaled
+        score += scaled.T @ ((task.target[block] - level) * root[block])
+    return centre, level, gram, score
 
 
 def _screen(task: Regression, groups: Ints) -> Ints:

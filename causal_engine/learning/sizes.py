@@ -15,6 +15,10 @@ BLOCK_ROWS = 60_000
 # With fewer rows, a jump or a border cannot be told from noise. A curve's smooth remainder needs
 # twice as many.
 ROWS_FOR_DETAIL = 1_000
+# Candidates for more rows than this would fill the memory, so the others only refit the winners.
+SEARCH_ROWS = 150_000
+# With more, folds take turns: each holds a copy of its rows, beside the cells that Excel sent.
+PARALLEL_ROWS = 600_000
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ def sizes_for(rows: int) -> Sizes:
     """The sizes for a study of this many rows."""
     # Strong terms show on a few rows, where looking widely is cheap. Weak ones need every row.
     pilot = Pass(3_000 + rows // 100, 5 if rows < 6_000 else 3, 10, 14, more=9)
-    rest = Pass(rows, 1, 4, 8, more=3)
+    rest = Pass(min(rows, SEARCH_ROWS), 1, 4, 8, more=3)
     # The average's bias is the product of two models' errors, so each needs only part of the rows.
     some = 12_000 + rows // 8
     brief = (Pass(pilot.rows, 3, 6, 8), Pass(some, 1, 2, 6))
@@ -56,10 +60,11 @@ def sizes_for(rows: int) -> Sizes:
         propensity_folds=3 if rows < some else 2,
         levels=min(rows // 40, 100),  # each needs some forty rows
         propensity=ModelSize(some, brief, trees, gp_size(rows)),
-        outcome=ModelSize(2 * some, (pilot, replace(rest, more=1)), trees, None),
+        outcome=ModelSize(min(2 * some, SEARCH_ROWS), (pilot, replace(rest, more=1)), trees, None),
         passes=(
             replace(pilot, rounds=5),
             Pass(rows, 2, 10, 12, more=3) if rows < some else rest,
+            Pass(rows, 0),
         ),
         gp=gp_size(rows),
     )

@@ -12,6 +12,8 @@ from causal_engine.learning.crossfit import Inputs, cross_fit
 from causal_engine.learning.gaussian_process import SparseGP, gp_beside
 from causal_engine.learning.glm import LinearIndex, fit_glm
 from causal_engine.learning.links import IDENTITY
+from causal_engine.learning.regression import thinned
+from causal_engine.learning.sizes import SEARCH_ROWS
 from causal_engine.learning.stacking import cross_stack
 from causal_engine.learning.susie import Additive, fit_susie
 from causal_engine.learning.term_search import search_terms
@@ -56,7 +58,9 @@ def fit_auto(
     learn = partial(_learn, r_loss, catalogue_for(r_loss.rows.columns), outcomes)
     report = partial(progress, STAGE)
     ensemble, held_out = cross_fit(learn, r_loss.rows, folds, r_loss.eligible, report)
-    held_out = np.concatenate([held_out, outcomes.gaps[r_loss.arm - 1]], axis=-1)
+    held_out = np.concatenate(
+        [held_out, outcomes.gaps[r_loss.arm - 1]], axis=-1, dtype=held_out.dtype
+    )
     reference, shares = r_loss.reference
     by_outcome = outcomes.blend.ensemble.each(r_loss.sample.rows.take(reference))
     gaps = outcome_gaps(by_outcome, outcomes.blend.combine(by_outcome), r_loss.arm)
@@ -96,7 +100,7 @@ def _choose(r_loss: RLoss, held_out: Floats, on_reference: Floats) -> tuple[Floa
 
     Whatever the weights are short of one goes to the constant effect.
     """
-    folds, rows = r_loss.sample.folds, np.flatnonzero(r_loss.eligible)
+    folds, rows = r_loss.sample.folds, thinned(np.flatnonzero(r_loss.eligible), SEARCH_ROWS)
     importance = (r_loss.weights * r_loss.precision)[rows]
     errors = np.column_stack([held_out[rows], np.zeros(len(rows))])
     errors -= r_loss.target[rows, None]

@@ -170,7 +170,7 @@ def _fit_linear(task: Regression, arm: Ints, arms: int, link: Link) -> ArmLinear
     marks = np.eye(arms)[:, 1:] - np.bincount(arm, minlength=arms)[1:] / len(arm)
     score = np.abs((task.target - task.target.mean()) @ task.columns).astype(np.float32)
     varying = np.argsort(-score, kind="stable")[: _MOST_INTERACTIONS // max(arms - 1, 1)]
-    own = marks[arm].T
+    own = marks[arm].T.astype(task.columns.dtype)
     products = (own[:, None] * task.columns.T[varying]).reshape(-1, len(arm))
     columns = np.vstack([task.columns.T, own, products]).T
     groups = np.repeat([0, -1, 1], [count, arms - 1, len(products)])

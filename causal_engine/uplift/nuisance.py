@@ -86,7 +86,7 @@ class Outcomes:
     """The outcome model, with what it says of the fitted rows."""
 
     blend: Stack
-    held_out: Floats  # a column an arm
+    expected: Floats  # held out, in the outcome's own unit; a column an arm
     gaps: tuple[Floats, ...]  # for each arm but the control, shaped (row, candidate)
 
 
@@ -101,7 +101,7 @@ def fit_outcomes(sample: Sample, progress: Progress, *, borders: bool) -> Outcom
         sample, target, everyone, sample.folds, partial(progress, stage)
     )
     gaps = tuple(outcome_gaps(candidates, held_out, arm) for arm in range(1, sample.arms))
-    return Outcomes(blend, held_out, gaps)
+    return Outcomes(blend, held_out * sample.scale + sample.floor, gaps)
 
 
 def fit_propensity(sample: Sample, progress: Progress) -> tuple[Propensity, Floats]:

@@ -43,7 +43,9 @@ class Prognosis:
     def extend(self, rows: Inputs, expected: Floats) -> Inputs:
         """The rows with the usual outcome, standardised, as one more column."""
         usual = (expected @ self.mix - self.centre) / self.spread
-        return Inputs(rows.x, np.vstack([rows.columns.T, np.clip(usual, -8, 8)]).T)
+        return Inputs(
+            rows.x, np.vstack([rows.columns.T, usual.clip(-8, 8)], dtype=rows.columns.dtype).T
+        )
 
 
 @dataclass(frozen=True, eq=False)

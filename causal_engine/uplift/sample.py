@@ -115,7 +115,7 @@ def draw_sample(study: ArmStudy, seed: int) -> Sample:
     scale = 1.0 if study.yes_no else float(study.y.std())
     # Rounding makes the numbers that the learners see the same in every unit of the outcome.
     y = np.round((study.y - floor) / scale, 8)
-    rows = Inputs(study.x, design.matrix(study.x))
+    rows = design.inputs(study.x)
     folds = deal(study, sizes.folds, seed)
     return Sample(study, design, rows, y, floor, scale, folds, sizes)
 

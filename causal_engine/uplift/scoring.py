@@ -70,7 +70,7 @@ class Scorer:
         count = (
             len(x) * (len(self.arms) + 1) * len(self.outcomes.ensemble.members) // _BLOCK_VALUES + 1
         )
-        return (Inputs(block, self.design.matrix(block)) for block in np.array_split(x, count))
+        return (self.design.inputs(block) for block in np.array_split(x, count))
 
     def _score(self, rows: Inputs) -> tuple[Floats, Floats, Floats]:
         by_outcome = self.outcomes.ensemble.each(rows)

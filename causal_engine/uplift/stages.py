@@ -33,16 +33,15 @@ def fit_nuisances(
     spread = len(sample.y) * overlap.propensities.var(axis=0) @ (1 / overlap.shares)
     confounded = bool(spread > _CONFOUNDED)
     outcomes = fit_outcomes(sample, progress, borders=confounded and len(propensity.columns) > 1)
-    expected = outcomes.held_out * sample.scale + sample.floor
     if sample.featureless:  # so that the effect is exactly the difference in means
         study = sample.study
-        expected[:] = np.bincount(study.arm, study.y) / np.bincount(study.arm)
+        outcomes.expected[:] = np.bincount(study.arm, study.y) / np.bincount(study.arm)
     biases = {
         arm: partial(remaining_bias, sample, overlap.propensities[:, arm], kernel)
         for arm, kernel in propensity.kernels.items()
         if confounded
     }
-    return outcomes, Nuisances(sample.study, overlap, expected, biases)
+    return outcomes, Nuisances(sample.study, overlap, outcomes.expected, biases)
 
 
 def learn_effect(
