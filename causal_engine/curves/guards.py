@@ -135,7 +135,8 @@ def _refuse_running_total(y: Floats, panel: Panel, subject: Subject) -> None:
         word = panel.axis.word
         raise subject.refusal(
             f"'{brief(subject.outcome)}' rises in nearly every {word}, as a running total does.",
-            f"Give each {word}'s own amount: this total less the last.",
+            f"Give each {word}'s own amount: this total less the last. If it is that already, and "
+            "truly grew so steadily, set time=none and make the date a feature.",
             code="running_total",
         )
 

@@ -24,7 +24,7 @@ def skip_unpriced(selection: Selection, header: str, doses: Floats, y: Floats, i
     if y[zero].any():
         # On a straight line, a true 0 such as free delivery adds the elasticity times the usual.
         usual = means(item, np.where(priced, y, 0.0)) / np.maximum(
-            means(item, 1.0 * priced), 1e-300
+            means(item, priced.astype(np.intp)), 1e-300
         )
         halfway = usual[item[zero]].sum() * (1 - price @ sold / (price @ price) / 2)
         if price.std() > _CLOSE or y[zero].sum() > halfway:
