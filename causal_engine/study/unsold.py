@@ -18,7 +18,9 @@ def skip_unpriced(selection: Selection, header: str, doses: Floats, y: Floats, i
         return
     own = codes_of(item[priced])
     price, sold = (logs - means(own, logs)[own] for logs in np.log([doses[priced], y[priced]]))
-    if price @ sold >= -_CLEAR * price.std() * np.linalg.norm(sold):
+    # Where the zeros sold something, they may be the weeks between flights, so more is asked.
+    clear = _CLEAR * (2 if y[zero].any() else 1)
+    if price @ sold >= -clear * (price.std() + 1e-9) * np.linalg.norm(sold):
         return
     seen = "nothing was sold in any of them"
     if y[zero].any():

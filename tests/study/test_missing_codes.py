@@ -121,3 +121,11 @@ def test_free_delivery_is_a_price_of_zero():
     data = trial().assign(dose=np.resize([0, 3.99, 4.99, 5.99], COUNT))
     data["y"] *= 1 - 0.04 * data["dose"]
     assert len(prepare_doses(data, outcome="y", dose="dose", features="age").y) == COUNT
+
+
+def test_the_weeks_between_flights_are_not_taken_for_unrecorded_prices():
+    random = np.random.default_rng(154)  # By chance, its larger spends sell a little less.
+    on = random.random(100) < 0.5
+    dose, y = on * random.uniform(900, 1100, 100), 500 + 50 * on + random.normal(0, 20, 100)
+    data = pd.DataFrame({"dose": dose, "y": y})
+    assert len(prepare_doses(data, outcome="y", dose="dose", features=(), time="none").y) == 100
