@@ -86,7 +86,8 @@ def ask_about_row_order(roles: Roles, comparison: Comparison, randomised: bool) 
         if is_sorted_by_outcome(replace(ordered, y=sorter), ordered.rows):
             return
     dose, outcome = roles.treatment, roles.headers["outcome"]
-    if _lead_and_lag(ordered) > _CLEAR_LAG:
+    # A long table with no dates is seldom a series, and a true lag would be the clearer in it.
+    if _lead_and_lag(ordered) > max(_CLEAR_LAG, np.sqrt(2 * np.log(len(rows)))):
         seen = f"'{dose}' goes with the next row's '{outcome}' too, but the rows have no periods."
     elif counter and not randomised and _drift(ordered) > 3:
         seen = f"Both '{dose}' and '{outcome}' drift along '{counter.axis.header}'."
