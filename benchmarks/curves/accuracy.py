@@ -26,21 +26,21 @@ def true_effect(sample: Sample) -> np.ndarray:
     return truth[1:] - truth[0]
 
 
-def recipe_error(sample: Sample) -> float:
+def recipe_error(sample: Sample, remembered=lambda peer: peer) -> float:
     """Measured from the lowest dose too, which forgives the recipe its guess at dose zero."""
     data = sample.data
-    found = textbook(*(data[c].to_numpy(float) for c in (sample.features, "dose", "y")))
+    found = remembered(textbook)(*(data[c].to_numpy(float) for c in (sample.features, "dose", "y")))
     curve = michaelis_menten(scored_doses(data["dose"]), *found)
     return np.sqrt(np.mean((curve[1:] - curve[0] - true_effect(sample)) ** 2))
 
 
-def dml_error(sample: Sample) -> tuple[float, float]:
+def dml_error(sample: Sample, remembered=lambda peer: peer) -> tuple[float, float]:
     """The same for double machine learning, and its coverage. It compares a store with itself."""
     data = sample.data
     x, dose, y = (data[c].to_numpy(float) for c in (sample.features, "dose", "y"))
     if unit := sample.options.get("unit"):
         x = np.column_stack([x, data.groupby(unit)[["dose", "y"]].transform("mean")])
-    effect, se = dml_on_splines(x, dose, y, scored_doses(dose))
+    effect, se = remembered(dml_on_splines)(x, dose, y, scored_doses(dose))
     errors = effect - true_effect(sample)
     return np.sqrt(np.mean(errors**2)), np.mean(np.abs(errors) <= 1.96 * se)
 
@@ -55,12 +55,14 @@ def engine_error(sample: Sample) -> tuple[float, float]:
     return np.sqrt(np.mean((found["effect"] - truth) ** 2)), covered.mean()
 
 
-def measure(simulate: Callable[[int], Sample], runs: int) -> dict[str, float]:
+def measure(simulate: Callable[[int], Sample], runs: int, remembered) -> dict[str, float]:
     """Means over replications. The largest scenarios get a third as many."""
     rows = len(simulate(0).data)
     runs = runs if rows < 30_000 else max(runs // 3, 1)
     samples = map(simulate, range(runs))
-    figures = [(*engine_error(s), *dml_error(s), recipe_error(s)) for s in samples]
+    figures = [
+        (*engine_error(s), *dml_error(s, remembered), recipe_error(s, remembered)) for s in samples
+    ]
     error, coverage, dml, dml_coverage, recipe = np.mean(figures, axis=0)
     return {
         "Rows": rows,
@@ -73,8 +75,10 @@ def measure(simulate: Callable[[int], Sample], runs: int) -> dict[str, float]:
     }
 
 
-def report(title: str, scenarios: Mapping[str, Callable[[int], Sample]], runs: int) -> None:
-    rows = {name: measure(simulate, runs) for name, simulate in scenarios.items()}
+def report(
+    title: str, scenarios: Mapping[str, Callable[[int], Sample]], runs: int, remembered
+) -> None:
+    rows = {name: measure(simulate, runs, remembered) for name, simulate in scenarios.items()}
     table = pd.DataFrame.from_dict(rows, orient="index")
     ratios, coverages = table.filter(like="Over"), table.filter(like="%")
     table.loc["Mean (geometric for ratios)"] = pd.concat(

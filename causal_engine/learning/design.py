@@ -37,7 +37,7 @@ class Design:
 
     def inputs(self, x: Floats) -> Inputs:
         """These rows for learners. Single precision halves the largest thing that a model holds."""
-        return Inputs(x, self.matrix(x).astype(np.float32))  # type: ignore[arg-type]
+        return Inputs(x, self.matrix(x).astype(np.float32))
 
 
 def learn_design(

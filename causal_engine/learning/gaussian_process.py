@@ -54,7 +54,7 @@ class Kernel:
         return np.square(near, out=near)
 
 
-def sieve_for(columns: Floats, count: int, learnt: Kernel | None) -> Kernel:
+def sieve_for(columns: Floats, count: int, learnt: Kernel | None = None) -> Kernel:
     """Wide kernels about `count` of the rows. They feel all columns, and a `learnt` metric too."""
     width = columns.shape[1]
     axes = np.eye(width) * np.sqrt(_SPREAD / max(width, 1))
@@ -92,8 +92,28 @@ def gp_beside(
     used = np.zeros(len(slopes))
     used[[j for term in formula.terms for f in term for j in f.columns if j < len(slopes)]] = 1
     found = used / max(used.sum(), 1) + 0.3 * np.abs(slopes) / (np.abs(slopes).sum() + 1e-9)
-    trial = _trial(task, found + 1 / len(used), detail)
-    return trial if _outdone(trial, rival, task) else _refined(trial, task, detail)
+    return fit_gp(task, found + 1 / len(used), detail, rival)
+
+
+def fit_gp(
+    task: Regression, relevance: Floats, detail: GPSize, rival: Floats | None = None
+) -> SparseGP:
+    """`relevance` says how much each column is likely to matter."""
+    used = np.sort(np.argsort(-relevance.astype(np.float32), kind="stable")[:MOST_COLUMNS])
+    trial = task.thinned(detail.trial_rows)
+    axes = np.zeros((len(relevance), len(used)))
+    axes[used] = np.diag(np.sqrt(relevance[used]))
+    first = last = _fit(trial, axes, _TRIAL_CENTRES)
+    for _ in range(_TURNS):
+        last = _fit(trial, _steepest(last, trial, used), _TRIAL_CENTRES)
+    # A learnt distance flatters its own evidence, by about one for each column.
+    best = last if last.evidence > first.evidence + len(used) else first
+    if rival is not None and _outdone(best, rival, task):
+        return best
+    # A faint surface can use few inducing points, however many rows there are.
+    task = task.thinned(detail.rows)
+    wanted = _CENTRES_A_PARAMETER * best.freedom * np.sqrt(len(task.target) / len(trial.target))
+    return _fit(task, best.kernel.axes, int(np.clip(wanted, _TRIAL_CENTRES, detail.centres)))
 
 
 def _outdone(trial: SparseGP, rival: Floats, task: Regression) -> bool:
@@ -104,33 +124,6 @@ def _outdone(trial: SparseGP, rival: Floats, task: Regression) -> bool:
     size = weights @ news**2
     error = np.sqrt(size * task.noise(task.target - rival))
     return bool((weights * news) @ residual + 2 * error < _SLIGHT * size)
-
-
-def fit_gp(task: Regression, relevance: Floats, detail: GPSize) -> SparseGP:
-    """`relevance` says how much each column is likely to matter."""
-    return _refined(_trial(task, relevance, detail), task, detail)
-
-
-def _refined(trial: SparseGP, task: Regression, detail: GPSize) -> SparseGP:
-    """A faint surface can use few inducing points, however many rows there are."""
-    task = task.thinned(detail.rows)
-    wanted = (
-        _CENTRES_A_PARAMETER * trial.freedom * np.sqrt(max(len(task.target) / detail.trial_rows, 1))
-    )
-    return _fit(task, trial.kernel.axes, int(np.clip(wanted, _TRIAL_CENTRES, detail.centres)))
-
-
-def _trial(task: Regression, relevance: Floats, detail: GPSize) -> SparseGP:
-    """A coarse fit on some of the rows, which settles the metric."""
-    used = np.sort(np.argsort(-relevance.astype(np.float32), kind="stable")[:MOST_COLUMNS])
-    trial = task.thinned(detail.trial_rows)
-    axes = np.zeros((len(relevance), len(used)))
-    axes[used] = np.diag(np.sqrt(relevance[used]))
-    first = last = _fit(trial, axes, _TRIAL_CENTRES)
-    for _ in range(_TURNS):
-        last = _fit(trial, _steepest(last, trial, used), _TRIAL_CENTRES)
-    # A learnt distance flatters its own evidence, by about one for each column.
-    return last if last.evidence > first.evidence + len(used) else first
 
 
 def _steepest(model: SparseGP, task: Regression, used: Ints) -> Floats:

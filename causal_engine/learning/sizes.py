@@ -12,8 +12,7 @@ from causal_engine.learning.term_search import Pass
 
 # Curves adjust a larger item in blocks, whose scores add up, so memory hardly grows with the rows.
 BLOCK_ROWS = 60_000
-# With fewer rows, a jump or a border cannot be told from noise. A curve's smooth remainder needs
-# twice as many.
+# With fewer rows, a jump or a border cannot be told from noise.
 ROWS_FOR_DETAIL = 1_000
 # Candidates for more rows than this would fill the memory, so the others only refit the winners.
 SEARCH_ROWS = 150_000

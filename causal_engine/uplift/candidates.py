@@ -27,7 +27,6 @@ _RARE_ROWS = 1_000  # of the rarer of yes and no
 _CLEARLY = 1.02  # a near tie goes to the model without a link
 _MANY_ZEROS = 0.2
 _CURVED_FOR_GP = 4
-_SETTLED = 0.1  # the mean squared move of an index that needs no second search
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,25 +138,16 @@ def _fit_formula(
     sample: Sample, target: Target, task: Regression, local: Regression, arm: Ints
 ) -> tuple[TermSum, Regression]:
     """Search on a linearised problem, fit the terms properly, and linearise again about them."""
-    link = target.link
-    for _ in range(2):
-        formula = _search(local, sample.catalogue, target, arm)
-        if link.name == "identity":
-            break
-        known = Values(_with_arms(task.columns, arm, target.arms))
-        values = known.stack(formula.terms[1:]).astype(np.float64)
-        spread = values.std(axis=1) + 1e-9
-        groups = np.where(np.arange(len(values)) < target.arms - 1, -1, 0)
-        rough = formula.slopes[0] + formula.slopes[1:] @ values
-        fitted = fit_glm(replace(task, columns=values.T / spread), groups, link)
-        formula = TermSum(
-            formula.terms, np.append(fitted.intercept, fitted.slopes / spread)
-        ).bounded(known)
-        index = formula.slopes[0] + formula.slopes[1:] @ values
-        local = linearise(task, link, index)
-        if np.mean((index - rough) ** 2) < _SETTLED:
-            break
-    return formula, local
+    formula = _search(local, sample.catalogue, target, arm)
+    if target.link.name == "identity":
+        return formula, local
+    known = Values(_with_arms(task.columns, arm, target.arms))
+    values = known.stack(formula.terms[1:]).astype(np.float64)
+    spread = values.std(axis=1) + 1e-9
+    groups = np.where(np.arange(len(values)) < target.arms - 1, -1, 0)
+    fitted = fit_glm(replace(task, columns=values.T / spread), groups, target.link)
+    formula = TermSum(formula.terms, np.append(fitted.intercept, fitted.slopes / spread))
+    return formula.bounded(known), linearise(task, target.link, fitted.predict(values.T / spread))
 
 
 def _with_arms(columns: Floats, arm: Ints, arms: int) -> Floats:

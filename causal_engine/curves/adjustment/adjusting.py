@@ -74,7 +74,7 @@ def screen(rows: ItemRows, subject: Subject, rules: Rules) -> Block:
     """Model the dose of one block; InputError where the features leave nothing to learn from."""
     require_variety(rows, subject, rules.fewest_rows)
     layout = lay_out(rows)
-    dose = fit_dose_model(evened(rows.dose), rows, layout, rules.seed)
+    dose = fit_dose_model(evened(rows.dose), rows, layout)
     findings = judge_dose(rows, layout, dose, subject, rules.randomised)
     return Block(rows, layout, dose, tuple(findings))
 
@@ -106,7 +106,7 @@ def adjust(rows: ItemRows, subject: Subject, rules: Rules, check_omitted: bool) 
         dose = None if rules.randomised else block.dose
         shared = [clustering.within(part) for clustering in clusterings]
         problem = pose(block.rows, block.layout, knots, dose, shared)
-        return problem, fit_outcome_model(problem, rules.link, rules.weigh_noise, rules.seed)
+        return problem, fit_outcome_model(problem, rules.link, rules.weigh_noise)
 
     # The first block settles the knots and the link for the others.
     problem, model = regress(block, first)

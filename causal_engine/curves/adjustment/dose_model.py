@@ -7,12 +7,10 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from causal_engine.arrays import Floats
-from causal_engine.curves.adjustment.controls import Found, find_terms, smooth_remainder
+from causal_engine.curves.adjustment.controls import Found, find_terms
 from causal_engine.curves.adjustment.rows import ItemRows, Layout
 from causal_engine.learning.basis import BINS
-from causal_engine.learning.gaussian_process import Kernel
 from causal_engine.learning.least_squares import Weighting, regress, standardised
-from causal_engine.learning.regression import Regression
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,33 +19,21 @@ class DoseModel:
 
     target: Floats
     found: Found
-    terms: Floats  # all those beyond the straight ones, the most useful first
     fitted: Floats
     left: float  # the share of its variance that the features do not explain
-    kernel: Kernel | None
 
 
-def fit_dose_model(target: Floats, rows: ItemRows, layout: Layout, seed: int) -> DoseModel:
+def fit_dose_model(target: Floats, rows: ItemRows, layout: Layout) -> DoseModel:
     """Regress `target` on the features."""
-    scaled, ones = standardised(target), np.ones(len(rows))
-    weighting = Weighting(groups=layout.groups)
-
-    def fit(terms: Floats) -> tuple[Floats, Floats]:
-        design = np.vstack([ones, layout.straight, terms])
-        slopes, residual = regress(design, scaled, weighting)
-        return slopes @ design, residual
-
+    scaled, weighting = standardised(target), Weighting(groups=layout.groups)
     found = find_terms(layout, scaled, layout.straight, rows.clusters)
-    known, residual = fit(terms := found.terms)
-    left = Regression(layout.straight.T, residual, ones)
-    smooth, kernel = smooth_remainder(rows, found, known, left, seed)
-    if len(smooth):
-        residual = fit(terms := np.vstack([terms, smooth]))[1]
-    free = max(len(rows) - weighting.absorbed - len(layout.straight) - len(terms) - 1, 1)
+    design = np.vstack([np.ones(len(rows)), layout.straight, found.terms])
+    residual = regress(design, scaled, weighting)[1]
+    free = max(len(rows) - weighting.absorbed - len(design), 1)
     # Rounded, or a constant fit would keep a trace of the target for standardising to enlarge.
     fitted = target.mean() + target.std() * np.round(scaled - residual, 9)
     unexplained = float(residual @ residual) / free
-    return DoseModel(target, found, terms, fitted, unexplained, kernel)
+    return DoseModel(target, found, fitted, unexplained)
 
 
 def evened(dose: Floats) -> Floats:

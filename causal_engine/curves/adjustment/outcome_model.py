@@ -12,7 +12,6 @@ from causal_engine.curves.adjustment.dose_model import DoseModel
 from causal_engine.curves.adjustment.rows import ItemRows, Layout
 from causal_engine.curves.knots import Knots, matern
 from causal_engine.inference import design_effect
-from causal_engine.learning.gaussian_process import Kernel
 from causal_engine.learning.least_squares import Weighting, regress, solve, standardised
 from causal_engine.learning.links import Link
 from causal_engine.learning.sandwich import Clustering
@@ -34,7 +33,6 @@ class Problem:
     dose_terms: Floats  # those among them that a search found, the most useful first
     expected_dose: Floats
     clusterings: list[Clustering]
-    kernel: Kernel | None  # where the dose's model needed a Gaussian process
 
     def design_effect(self, scores: Floats) -> float:
         """How many times more a sum of scores varies by chance, under the worst clustering."""
@@ -57,7 +55,6 @@ class OutcomeModel:
     # Where effects differ so widely that their average says little about their shape (they may
     # cancel out), departures from the average get this curve of their own.
     apart: Floats | None = None
-    kernel: Kernel | None = None  # where `g` needed a Gaussian process
 
     @property
     def fitted(self) -> Floats:
@@ -94,24 +91,13 @@ def pose(
     roughness = solve(prior + 4 * knots.leap() + 1e-6 * np.eye(count), np.eye(count))
     controls, found, expected = layout.straight, layout.straight[:0], np.zeros(len(rows))
     if dose is not None:
-        found, expected = dose.terms, standardised(dose.fitted)
+        found, expected = dose.found.terms, standardised(dose.fitted)
         controls = np.vstack([controls, found])
     basis = knots.basis(rows.dose) if rows.serial is None else rows.serial.basis(knots)
     along = standardised(knots.axis @ basis)
     outline = np.stack([np.ones(len(rows)), along, standardised(along * along)])
-    kernel = dose.kernel if dose else None
     return Problem(
-        rows,
-        layout,
-        basis,
-        line,
-        roughness,
-        outline,
-        controls,
-        found,
-        expected,
-        clusterings,
-        kernel,
+        rows, layout, basis, line, roughness, outline, controls, found, expected, clusterings
     )
 
 

@@ -5,39 +5,30 @@ from dataclasses import replace
 import numpy as np
 
 from causal_engine.arrays import Floats
-from causal_engine.curves.adjustment.controls import Found, find_terms, smooth_remainder
+from causal_engine.curves.adjustment.controls import find_terms
 from causal_engine.curves.adjustment.noise import clip_for, falls_evenly, variance_power
 from causal_engine.curves.adjustment.outcome_model import OutcomeModel, Problem, response_of, step
 from causal_engine.inference import design_effect
 from causal_engine.learning.links import IDENTITY, LOG, LOGIT, Link
-from causal_engine.learning.regression import Regression
 
 _MOST_NEWTON_STEPS = 12
 _CLEAR_LEAD = 10.0  # in deviance, for one link when the noise speaks for the other
 
 
-def fit_outcome_model(
-    problem: Problem, link: Link | None, weigh_noise: bool, seed: int
-) -> OutcomeModel:
+def fit_outcome_model(problem: Problem, link: Link | None, weigh_noise: bool) -> OutcomeModel:
     """Find the terms of `g` and `h`, and the link too if none is given.
 
     Without `weigh_noise`, rows count as they do in a plain or a Poisson regression.
     """
     rows, y = problem.rows, problem.rows.y
-    model, found = _search(problem, _first_fit(problem, link)) if link else _choose_link(problem)
+    model = _search(problem, _first_fit(problem, link)) if link else _choose_link(problem)
     if model.link.name == "log":
         power = variance_power(y, model.fitted) if weigh_noise else 1.0
         model = replace(model, link=replace(LOG, power=power))
     elif model.link == IDENTITY and rows.serial is None:
         model = _capped(problem, model)
-    residual, weights = model.working(y)
-    left = Regression(
-        problem.layout.straight.T, residual, np.ones(len(y)) if weights is None else weights
-    )
-    smooth, kernel = smooth_remainder(rows, found, model.base, left, seed)
-    model = replace(model, terms=np.vstack([model.terms, smooth]), kernel=kernel)
     if model.link == IDENTITY and not len(model.modifiers) and np.isinf(model.clip):
-        return step(problem, model) if len(smooth) else model
+        return model
     return _converge(problem, model, 0.1 / np.sqrt(len(y)))
 
 
@@ -51,7 +42,7 @@ def _capped(problem: Problem, model: OutcomeModel) -> OutcomeModel:
     return capped if falls_evenly(y - capped.index, clip, fitted) else model
 
 
-def _search(problem: Problem, model: OutcomeModel) -> tuple[OutcomeModel, Found]:
+def _search(problem: Problem, model: OutcomeModel) -> OutcomeModel:
     residual, weights = model.working(problem.rows.y)
     response, expected = response_of(problem, model), problem.expected_dose
     scores = residual * (1.0 if weights is None else weights)
@@ -66,7 +57,7 @@ def _search(problem: Problem, model: OutcomeModel) -> tuple[OutcomeModel, Found]
     )
     if len(found.terms) or len(found.modifiers):
         model = step(problem, replace(model, terms=found.terms, modifiers=found.modifiers))
-    return model, found
+    return model
 
 
 def _first_fit(problem: Problem, link: Link) -> OutcomeModel:
@@ -86,7 +77,7 @@ def _converge(problem: Problem, model: OutcomeModel, tolerance: float) -> Outcom
     return model
 
 
-def _choose_link(problem: Problem) -> tuple[OutcomeModel, Found]:
+def _choose_link(problem: Problem) -> OutcomeModel:
     """The search under the link that suits the outcome.
 
     Effects that multiply show in two ways: the log link fits better, and noise grows with the
@@ -106,7 +97,7 @@ def _choose_link(problem: Problem) -> tuple[OutcomeModel, Found]:
     if (lead > 0) == (power >= 1):
         return _search(problem, multiplying if lead > 0 else adding)
     plain, logged = _search(problem, adding), _search(problem, multiplying)
-    return logged if _lead(y, logged[0], plain[0]) > _CLEAR_LEAD * (1 - 2 * power) else plain
+    return logged if _lead(y, logged, plain) > _CLEAR_LEAD * (1 - 2 * power) else plain
 
 
 def _lead(y: Floats, multiplying: OutcomeModel, adding: OutcomeModel) -> float:

@@ -43,7 +43,7 @@ def without_held(
         return rows, ()
     usual, held, parts = values[counts.argmax()], np.zeros(len(rows), bool), blocks(rows, seed)
     for part in parts:
-        held[part] = _held(rows.take(part), usual, seed)
+        held[part] = _held(rows.take(part), usual)
     rest = rows.dose[~held]
     if held.mean() < 0.05 or len(rest) < _FEWEST_HELD or np.ptp(rest) == 0:
         return rows, ()
@@ -55,11 +55,11 @@ def without_held(
     return rows.take(~held), (subject.finding("warning", message, "Vary it there too.", feature),)
 
 
-def _held(rows: ItemRows, usual: float, seed: int) -> Bools:
+def _held(rows: ItemRows, usual: float) -> Bools:
     has = rows.dose == usual
     if has.mean() > 0.97:
         return np.zeros(len(rows), bool)
-    chance = fit_dose_model(1.0 * has, rows, lay_out(rows), seed).fitted
+    chance = fit_dose_model(1.0 * has, rows, lay_out(rows)).fitted
     likely = chance >= _LIKELY_HELD
     if likely.sum() < _FEWEST_HELD or np.mean(~has[likely]) > _EXCEPTIONS:
         return np.zeros(len(rows), bool)

@@ -78,7 +78,7 @@ def _undersmoothed(
     layout, rows, wider = problem.layout, problem.rows, None
     columns = layout.straight.T
     if min(len(problem.dose_terms), len(model.terms)) >= _INTRICATE:
-        sieve = sieve_for(columns, sieve_size(len(rows)), model.kernel or problem.kernel)
+        sieve = sieve_for(columns, sieve_size(len(rows)))
         model = replace(model, terms=np.vstack([model.terms, sieve.at(columns).T]))
         wider = problem, model
     if len(rows) >= ROWS_FOR_DETAIL and problem.expected_dose.any():
