@@ -15,9 +15,8 @@ def cover_bands(x):
     return 0.5 * np.digitize((0.1 + x[:, 1]) / (0.4 + x[:, 2]), [0.45, 0.9]) + 0.6 * x[:, 0] ** 2
 
 
-def points(x):
-    marks = 1 * (x[:, 0] > 0.5) + 1 * (x[:, 1] > 0.7) + 2 * (x[:, 2] > 0.6) + 1 * (x[:, 3] < 0.4)
-    return 1.0 * (marks >= 3) + 0.5 * x[:, 4]
+def quota(x):
+    return 0.9 * (x[:, 1] > np.floor(3 * x[:, 0]) / 4 + 0.25 * (x[:, 3] > 0.5)) + x[:, 2] ** 2
 
 
 def weakest_link(x):
@@ -43,7 +42,7 @@ def gompertz(dose):
 HELD_BACK = {
     "Catchment": Scenario(4_000, gompertz, catchment),
     "Bands of a ratio": Scenario(3_000, lambda d: 2 - 2 / (1 + d / 30) ** 2, cover_bands),
-    "Points card": Scenario(1_500, lambda d: d / 40 - (d / 110) ** 3, points, scenarios.bell),
+    "Quota by grade": Scenario(1_800, lambda d: 2 * np.sin(d / 55), quota, scenarios.bell),
     "Weakest link": Scenario(6_000, trend=weakest_link, doses=scenarios.long_tailed),
     "Season by size, 300 rows": Scenario(300, gompertz, season_by_size),
     "Volume, heavy tails": Scenario(

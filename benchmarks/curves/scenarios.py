@@ -71,6 +71,11 @@ def tiers(x):
     return 0.6 * np.digitize(x[:, 0] * (0.5 + x[:, 1]), [0.2, 0.5, 0.9]) + 0.5 * x[:, 2]
 
 
+def points(x):
+    marks = 1 * (x[:, 0] > 0.5) + 1 * (x[:, 1] > 0.7) + 2 * (x[:, 2] > 0.6) + 1 * (x[:, 3] < 0.4)
+    return 1.0 * (marks >= 3) + 0.5 * x[:, 4]
+
+
 def saturating(dose):
     return 3 * dose / (30 + dose)
 
@@ -276,4 +281,5 @@ SCENARIOS = {
     ),
     "Towns, varying size": Scenario(3_000, trend=towns, size=lambda x: 0.4 + 1.2 * x[:, 4]),
     "Prices, a kink": priced(2_000, 8, lambda ratio: np.minimum(ratio**-0.8, ratio**-3.0)),
+    "Points card": Scenario(1_500, lambda d: d / 40 - (d / 110) ** 3, points, bell),
 }

@@ -4,46 +4,29 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr
 
-from benchmarks.uplift.simulations import Simulation, World
-
-
-def _accounts(rng, rows):
-    size = rng.normal(size=rows)
-    return pd.DataFrame(
-        {
-            "seats": 1 + rng.poisson(np.exp(1.6 + 0.6 * size)),
-            "fee": rng.gamma(5, 6, rows).round(2),
-            "logins": rng.negative_binomial(3, expit(-1.5 - 0.3 * size)),
-            "tickets": rng.poisson(1.5, rows),
-            "months": rng.integers(1, 73, rows),
-            "margin": rng.beta(4, 6, rows).round(3),
-            "plan": rng.choice(["basic", "plus", "pro"], rows, p=[0.5, 0.3, 0.2]),
-            "country": rng.choice(list("ABCDEFGHIJKL"), rows),
-        }
-    )
+from benchmarks.uplift.simulations import Simulation, World, accounts
 
 
 def key_accounts(rng, rows):
-    x = _accounts(rng, rows)
+    x = accounts(rng, rows)
     key = x.seats * x.fee > 260
     base = 20 + 9 * key + 0.05 * x.months - x.tickets
     return World(x, base, 2 + 0.1 * (x.logins - 13).clip(-10, 20), 0.25 + 0.45 * key, 6.0)
 
 
 def usage_bands(rng, rows):
-    x = _accounts(rng, rows)
+    x = accounts(rng, rows)
     band = np.digitize(x.logins / x.seats, [1, 3])
     index = 0.2 - 0.9 * band + 0.2 * x.tickets - 0.01 * x.months
     effect = expit(index - 0.8 * (x.months < 24)) - expit(index)
     return World(x, expit(index), effect, 0.7 - 0.22 * band, "yes/no")
 
 
-def points_card(rng, rows):
-    x = _accounts(rng, rows)
-    points = 2 * (x.months > 30) + (x.tickets == 0) + 2 * (x.plan == "pro") + (x.logins > 15)
-    good = points >= 3
-    base = 4 * good + 10 * x.margin + np.log(x.seats)
-    return World(x, base, 1 + 1.5 * good - 0.03 * x.fee, 0.2 + 0.5 * good, 2.5)
+def limit_by_plan(rng, rows):
+    x = accounts(rng, rows)
+    over = x.logins > x.plan.map({"basic": 8, "plus": 15, "pro": 26}) * (1 + (x.months < 18))
+    base = 12 + 5 * over + 0.1 * x.fee - 0.8 * x.tickets
+    return World(x, base, 3 * expit((x.seats - 6) / 2) - over, 0.3 + 0.4 * over, 4.0)
 
 
 def delivery_zone(rng, rows):
@@ -54,7 +37,7 @@ def delivery_zone(rng, rows):
 
 
 def renewal_season(rng, rows):
-    x = _accounts(rng, rows)
+    x = accounts(rng, rows)
     due = np.cos(2 * np.pi * x.months / 12).clip(0) ** 2
     base = np.exp(0.3 + 0.8 * due + 0.2 * np.log(x.seats))
     return World(x, base, base * 0.6 * x.margin, 0.25 + 0.5 * due, "count")
@@ -68,7 +51,7 @@ def best_of_three(rng, rows):
 
 
 def large_orders(rng, rows):
-    x = _accounts(rng, rows)
+    x = accounts(rng, rows)
     base = 3 * np.sqrt(x.seats * x.fee) * (1 + 0.3 * x.country.isin(list("ABC")))
     lift = 0.4 * expit((x.logins - 12) / 4) - 0.1 * (x.plan == "pro")
     return World(x, base, base * lift, expit(0.5 * np.log(x.seats / 6)), "revenue")
@@ -85,7 +68,7 @@ def survey_scores(rng, rows):
 HELD_BACK = (
     Simulation(key_accounts, 5_000),
     Simulation(usage_bands, 20_000),
-    Simulation(points_card, 3_000),
+    Simulation(limit_by_plan, 4_000),
     Simulation(delivery_zone, 7_000),
     Simulation(renewal_season, 10_000),
     Simulation(best_of_three, 2_000),

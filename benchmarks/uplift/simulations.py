@@ -93,6 +93,22 @@ def _customers(rng, rows):
     )
 
 
+def accounts(rng, rows):
+    size = rng.normal(size=rows)
+    return pd.DataFrame(
+        {
+            "seats": 1 + rng.poisson(np.exp(1.6 + 0.6 * size)),
+            "fee": rng.gamma(5, 6, rows).round(2),
+            "logins": rng.negative_binomial(3, expit(-1.5 - 0.3 * size)),
+            "tickets": rng.poisson(1.5, rows),
+            "months": rng.integers(1, 73, rows),
+            "margin": rng.beta(4, 6, rows).round(3),
+            "plan": rng.choice(["basic", "plus", "pro"], rows, p=[0.5, 0.3, 0.2]),
+            "country": rng.choice(list("ABCDEFGHIJKL"), rows),
+        }
+    )
+
+
 def small_test(rng, rows):
     x = _normal(rng, rows, 5)
     return World(x, x.x0 + 0.5 * x.x1**2, 1 + 0.8 * x.x2)
@@ -287,6 +303,14 @@ def correlated_features(rng, rows):
     return World(x, first * second + first, np.abs(second), expit(0.6 * first), "heavy")
 
 
+def points_card(rng, rows):
+    x = accounts(rng, rows)
+    points = 2 * (x.months > 30) + (x.tickets == 0) + 2 * (x.plan == "pro") + (x.logins > 15)
+    good = points >= 3
+    base = 4 * good + 10 * x.margin + np.log(x.seats)
+    return World(x, base, 1 + 1.5 * good - 0.03 * x.fee, 0.2 + 0.5 * good, 2.5)
+
+
 SUITE = (
     Simulation(small_test, 500),
     Simulation(two_steps, 3_000),
@@ -316,6 +340,7 @@ SUITE = (
     Simulation(distance_to_store, 15_000),
     Simulation(ratio_of_features, 25_000),
     Simulation(correlated_features, 1_500),
+    Simulation(points_card, 3_000),
 )
 
 

@@ -11,10 +11,10 @@ from itertools import combinations
 import numpy as np
 
 from causal_engine.arrays import Floats, Ints
-from causal_engine.learning.least_squares import solve
+from causal_engine.learning.least_squares import solve, standardised
 
 _CELL_ROWS = 16  # smaller cells see more, and noise grows as the root of their number
-_MOST_FEATURES = 4
+_MOST_FEATURES, _MOST_CUTS = 4, 6
 _HINT, CLEAR = 2.5, 3.0  # standard errors
 _SLICES = 40  # of a score
 _LOOKS = 3.0  # the largest of a dozen estimates has about this many times the variance of one
@@ -60,8 +60,8 @@ def shared_confounding(
     """The most that errors `a` and `b` share in any of several sets of cells.
 
     `fits` holds the treatment's and the outcome's fitted values. Cells are cut in the features
-    along which both vary, and along the linear score of each. A result with a variance over
-    `noisiest` counts only if it is clear.
+    along which both vary, along the linear score of each, and at their clearest steps. A result
+    with a variance over `noisiest` counts only if it is clear.
     """
     some = slice(None, None, len(columns) // _SAMPLE + 1)
     centred = fits[:, some] - fits[:, some].mean(axis=1, keepdims=True)
@@ -77,6 +77,8 @@ def shared_confounding(
     for slopes in solve(lines.T @ lines, lines.T @ centred.T).T:
         cells = _bins(columns @ slopes, min(len(columns) // _CELL_ROWS + 1, _SLICES))
         found.append(Shared(*_cross_products(cells, a, b, units), (), cells))
+    cells = _scorecard(columns, columns[some], centred)
+    found.append(Shared(*_cross_products(cells, a, b, units), (), cells))
     sound = [one for one in found if one.variance < noisiest or abs(one.z) > CLEAR]
     best = max(sound, key=lambda one: np.float32(abs(one.bias())), default=Shared(0.0, 0.0))
     if abs(best.z) < _HINT:
@@ -86,6 +88,21 @@ def shared_confounding(
     finer = shared_in_cells(columns, list(best.features), a, b, units, _CELL_ROWS // 4)
     most = max([best, *finer], key=lambda one: one.mean / best.mean)
     return replace(most, variance=(most.mean / best.z) ** 2)
+
+
+def _scorecard(columns: Floats, some: Floats, fits: Floats) -> Ints:
+    """Cells that cross the clearest cut in each of a few columns, as points on a card would."""
+    order = np.argsort(some, axis=0, kind="stable")
+    ordered, below = np.take_along_axis(some, order, axis=0), np.arange(1, len(some))[:, None]
+    sums = standardised(fits)[:, order].cumsum(axis=1)[:, :-1]
+    gains = (sums**2).sum(axis=0) / (below * (len(some) - below)) * (np.diff(ordered, axis=0) > 0)
+    cuts = gains.astype(np.float32).argmax(axis=0)
+    count = min(int(np.log2(len(columns) / _CELL_ROWS + 1)), _MOST_CUTS)
+    chosen = np.argsort(-gains.max(axis=0).astype(np.float32), kind="stable")[:count]
+    above = (
+        columns[:, chosen] > (ordered[cuts[chosen], chosen] + ordered[cuts[chosen] + 1, chosen]) / 2
+    )
+    return np.asarray(above @ 2 ** np.arange(len(chosen)))
 
 
 def shared_in_cells(

@@ -7,7 +7,7 @@ from scipy.special import expit
 from scipy.stats import ttest_ind
 
 import causal_engine as ce
-from benchmarks.uplift.simulations import Simulation, hidden_motives
+from benchmarks.uplift.simulations import Simulation, hidden_motives, points_card
 from tests.chance import least_coverage
 from tests.uplift.trials import as_yes_no, confounded, error, fit, holds, trial
 
@@ -169,6 +169,16 @@ def test_tiers_that_decide_the_offer_and_the_outcome_do_not_stay_confounded(tier
         lines.append(fit(data, ["a", "b", "c"]).effects().loc[1])
     assert np.mean([holds(line, 1) for line in lines]) >= least_coverage(4)
     assert abs(np.mean([line.effect for line in lines]) - 1) < bias
+
+
+def test_a_pass_mark_on_a_points_card_does_not_stay_confounded():
+    cases = map(Simulation(points_card, 3_000).draw, range(12))
+    errors = [
+        ((line := fit(case.data, case.features).effects().loc[1]).effect - case.truth.mean())
+        / line.se
+        for case in cases
+    ]
+    assert abs(np.mean(errors)) < 0.8  # in standard errors; its own is 0.3
 
 
 def test_an_average_effect_fits_no_per_row_model(monkeypatch):
