@@ -164,8 +164,10 @@ def _commission_lead(dose: Floats, y: Floats, panel: Panel | None) -> float:
     if dose.min() <= 0 or y.min() <= 0 or len(y) < 3 * FEWEST_ROWS:
         return 0.0
     logs = np.log([dose / y, y, dose])
-    if panel is not None:  # Large stores spend more and sell more, which is no commission.
+    if panel is not None:  # Large stores, and later years, spend and sell more: no commission.
         logs -= [means(panel.series, values)[panel.series] for values in logs]
+        time = panel.period - means(panel.series, panel.period)[panel.series]
+        logs -= np.outer(logs @ time / (time @ time + 1e-300), time)
     if logs[0].var() > _IN_PROPORTION * logs[1].var() or not logs.std(axis=1).all():
         return 0.0
     with_outcome, with_dose = len(y) * np.corrcoef(logs)[0, 1:] ** 2

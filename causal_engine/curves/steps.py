@@ -17,7 +17,12 @@ from causal_engine.curves.adjustment.adjusting import (
 )
 from causal_engine.curves.adjustment.rows import ItemRows, blocks
 from causal_engine.curves.causes import judge_commission
-from causal_engine.curves.dynamics.averaging import Timing, with_first_period_kept, without_drift
+from causal_engine.curves.dynamics.averaging import (
+    Timing,
+    link_error,
+    with_first_period_kept,
+    without_drift,
+)
 from causal_engine.curves.dynamics.baseline import left_by_calendar
 from causal_engine.curves.dynamics.estimating import Dynamics, estimate, lag_count
 from causal_engine.curves.dynamics.serial import Series, series_in, without_offset
@@ -166,6 +171,7 @@ class Steps:
             rows = without_drift(rows, vetted.dynamics, vetted.timing, vetted.task.recent)
             rules = replace(rules, link=vetted.dynamics.form.link)
             inherited += vetted.timing.inherited
+            inherited += link_error(rows, vetted.dynamics, vetted.task.recent)
         adjusted = adjust(rows, subject, rules, check_omitted=subject.item == self.largest)
         adjusted = replace(adjusted, summary=widened(adjusted.summary, inherited))
         alone = Alone(replace(vetted, rows=rows, dynamics=None), adjusted, self.settings.shape)

@@ -16,6 +16,7 @@ from causal_engine.curves.settings import Settings
 from causal_engine.progress import silent
 from causal_engine.study import prepare_doses
 from causal_engine.study.panel import find_panel
+from tests.chance import least_coverage
 from tests.weekly.weeks import (
     DECAY,
     effect,
@@ -97,6 +98,21 @@ def test_spend_that_grows_with_the_business_is_seen_to_add_or_to_multiply(adds):
         return effect(fit(data, reference=500), 1_500).effect / truth
 
     assert np.median([*map(ratio, range(5))]) == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("periods_to_grow", [70, 90])
+def test_the_band_holds_an_effect_that_adds_where_growth_hides_that_it_does(periods_to_grow):
+    growth = np.exp(np.arange(156) / periods_to_grow - 1)
+
+    def holds(seed):
+        random = np.random.default_rng(seed)
+        spend = growth * random.uniform(600, 1_400, 156)
+        sales = growth * usual(random, 156) * random.lognormal(0, 0.04, 156) + 0.2 * spend
+        data = pd.DataFrame({"Week": mondays(156), "Dose": spend, "Sales": sales})
+        found = effect(fit(data, reference=500), 1_500)
+        return found.low <= 200 <= found.high
+
+    assert np.mean([*map(holds, range(10))]) >= least_coverage(10)
 
 
 def test_stores_of_different_sizes_are_compared_with_themselves():

@@ -129,6 +129,17 @@ def as_shares(kernels: Floats) -> Floats:
     return np.asarray((kernels + (kept - total) * np.eye(1, kernels.shape[-1])[0]) / kept)
 
 
+def link_error(rows: ItemRows, fit: Dynamics, recent: Bools) -> tuple[Inherited, ...]:
+    """How far a curve that multiplies would be out, at today's level, if the effect adds."""
+    if fit.link_doubt is None or not (series := series_in(rows)):
+        return ()
+    drift = fit.drift[series.panel.period - fit.errors.baseline.first]
+    today = np.exp(drift - drift.mean())[series.among(recent)].mean()
+    doses = np.linspace(fit.axis.lowest, fit.axis.highest, 65)
+    terms = fit.axis.terms(doses) - fit.axis.terms(fit.usual).mean(axis=1, keepdims=True)
+    return (Inherited(doses, np.array([[today, -1.0]]) @ fit.link_doubt @ terms),)
+
+
 def with_first_period_kept(kernel: Kernel, ratio: float) -> Kernel:
     """The kernel of a curve that has been made `ratio` times as large.
 

@@ -51,6 +51,8 @@ class Dynamics:
     usual: Floats  # some doses, as they were spread
     level: float  # the outcome's mean
     dip_before: float = 0.0
+    # The curve that multiplies and the one that adds, times the root of the latter's probability.
+    link_doubt: Floats | None = None
 
 
 def lag_count(panel: Panel, carry_over: int | str) -> int:
@@ -80,12 +82,13 @@ def estimate(
     forms = likeliest_forms(sample, baseline, rows.y, series.panel, link)
     fit, regression = _fit(sample, forms[0], baseline)
     best = fit.models.best
-    form, amended = respecify(sample, forms, best, regression, fit.drift, fit.spread)
+    form, amended, doubt = respecify(sample, forms, best, regression, fit.drift, fit.spread)
     wider = with_lagged_features(rows, series, sample, best, regression)
     if form is not forms[0] or amended is not baseline or wider is not rows:
         sample = sample if wider is rows else sample_of(wider, series, lags, seed)
         fit, regression = _fit(sample, form, amended)
-    return wider, replace(fit, dip_before=dip_before(sample, fit.models.best, regression))
+    dip = dip_before(sample, fit.models.best, regression)
+    return wider, replace(fit, dip_before=dip, link_doubt=doubt)
 
 
 def _fit(sample: Sample, form: Form, baseline: Baseline) -> tuple[Dynamics, Regression]:

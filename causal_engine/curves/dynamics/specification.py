@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from causal_engine.arrays import Floats
 from causal_engine.curves.dynamics.baseline import Baseline
@@ -73,8 +74,8 @@ def respecify(
     regression: Regression,
     drift: Floats,
     spread: float,
-) -> tuple[Form, Baseline]:
-    """The form and baseline after added-variable tests on the fit under the first form.
+) -> tuple[Form, Baseline, Floats | None]:
+    """The form, the baseline and any doubt left of a log link, after tests on the first fit.
 
     The likelihood mostly judges the noise, so the link is tested on what matters: whether the
     effect grows with the baseline (Tukey, 1949). And where the effect seems larger in the dose's
@@ -97,14 +98,18 @@ def respecify(
     added = np.vstack([level * effect, *(suspect[period] * sizes for suspect in suspects)])
     slopes, variances = added_slopes(regression, design, added)
     other = next((other for other in forms if other.link is not form.link), None)
+    doubt = None
     if other and form.link is LOG:
-        form = other if _adds(sample.y, np.exp(level), design, regression) > _CLEAR else form
+        adds, curves = _adds(sample.y, np.exp(level), design, regression)
+        # The level comes from the log fit, which gives that fit a head start.
+        doubt = np.sqrt(expit((adds + _CLEAR) / 2)) * best.kernels.sum() * curves
+        form, doubt = (other, None) if adds > _CLEAR else (form, doubt)
     elif other and slopes[0] ** 2 - (slopes[0] - 1) ** 2 > _CLEAR * variances[0]:
         form = other  # The slope is 1 under the log link.
     for suspect, slope, variance in zip(suspects, slopes[1:], variances[1:], strict=True):
         if slope**2 > _CLEAR * variance:
             baseline = baseline.with_free(suspect)
-    return form, baseline
+    return form, baseline, doubt
 
 
 def dip_before(sample: Sample, best: LagModels, regression: Regression) -> float:
@@ -123,20 +128,22 @@ def dip_before(sample: Sample, best: LagModels, regression: Regression) -> float
     return float(share) if slope[0] ** 2 > _BEYOND_DOUBT * variance[0] and share > 0.1 else 0.0
 
 
-def _adds(y: Floats, level: Floats, design: Floats, regression: Regression) -> float:
+def _adds(y: Floats, level: Floats, design: Floats, regression: Regression) -> tuple[float, Floats]:
     """The likelihood ratio, as a chi-square, for an effect that does not grow with the `level`.
 
     The curve is fitted anew each way. Where doses grow with the level, a curve in logs bends to
-    mimic an added effect, and one added term would not show it.
+    mimic an added effect, and one added term would not show it. With it come the coefficients of
+    the curve that multiplies, at a level of 1, and of the one that adds.
     """
 
-    def misfit(terms: Floats) -> float:
+    def fit(terms: Floats) -> tuple[float, Floats]:
         white = regression.apply(np.vstack([terms, 1 / level, y / level]))
         known, target = white[:-1], white[-1]
-        residual = target - solve(known @ known.T, known @ target) @ known
-        return float(np.log(residual @ residual + 1e-300))
+        slopes = solve(known @ known.T, known @ target)
+        return float(np.log(np.sum((target - slopes @ known) ** 2) + 1e-300)), slopes[:DEGREES]
 
-    return (misfit(design) - misfit(design / level)) * max(regression.free - len(design), 1)
+    misfits, curves = zip(fit(design), fit(design / level), strict=True)
+    return (misfits[0] - misfits[1]) * max(regression.free - len(design), 1), np.array(curves)
 
 
 def _relative_level(sample: Sample, form: Form, effect: Floats, drift: Floats) -> Floats:
