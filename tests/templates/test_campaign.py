@@ -61,6 +61,14 @@ def test_noise_is_not_sold_as_a_campaign(tmp_path):
         assert re.search(f"^({headline}|Contact nobody)", text(summary), re.MULTILINE)
 
 
+@pytest.mark.parametrize(("errors", "warned"), [(2.2, False), (3.0, True)])
+def test_only_a_clear_placebo_effect_troubles_the_summary(tmp_path, monkeypatch, errors, warned):
+    line = ("Placebo treatment", errors, errors - 1.96, errors + 1.96, "A made-up effect.")
+    monkeypatch.setattr("causal_engine.uplift.robustness._placebo_line", lambda effect: line)
+    summary = stored(results(tmp_path, "campaign", customers(600), value=1, cost=1))["Summary"]
+    assert ("A made-up effect." in text(summary)) == warned
+
+
 def test_new_customers_get_the_list_and_data_tests_it(tmp_path):
     new = customers(400, seed=1)[["age", "id"]]
     offers = pd.DataFrame({"offer": [" Coupon"], "cost": [1], "cap": [150]})

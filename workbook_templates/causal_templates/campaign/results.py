@@ -26,6 +26,8 @@ from causal_templates.sheets.page import Page
 from causal_templates.sheets.summary import Decision, write_checks
 from causal_templates.wording import COUNT
 
+_CLEAR_MISS = 1.35  # times a 95% margin, which chance passes under once in a hundred
+
 
 @dataclass(frozen=True, eq=False)
 class CampaignResults:
@@ -40,7 +42,9 @@ class CampaignResults:
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         checks = self.terms.model.robustness()
-        verdicts = checks["verdict"][(checks["low"] > 0) | (checks["high"] < 0)].unique()
+        # Each offer's 95% range misses zero by chance, so only a clear miss troubles the Summary.
+        clear = checks["value"].abs() > _CLEAR_MISS * (checks["high"] - checks["value"])
+        verdicts = checks["verdict"][clear].unique()
         placebos = (Finding("warning", "placebo", text, code="placebo") for text in verdicts)
         read = (*self.inputs.findings, *self.source.findings)
         fitted = map(_for_those_contacted, self.fitted.findings)
