@@ -22,11 +22,26 @@ def usage_bands(rng, rows):
     return World(x, expit(index), effect, 0.7 - 0.22 * band, "yes/no")
 
 
-def limit_by_plan(rng, rows):
+def territories(rng, rows):
     x = accounts(rng, rows)
-    over = x.logins > x.plan.map({"basic": 8, "plus": 15, "pro": 26}) * (1 + (x.months < 18))
-    base = 12 + 5 * over + 0.1 * x.fee - 0.8 * x.tickets
-    return World(x, base, 3 * expit((x.seats - 6) / 2) - over, 0.3 + 0.4 * over, 4.0)
+    managed = np.where(x.country.isin(list("ABCD")), x.seats > 4, x.fee * x.margin > 14)
+    base = 6 + 3 * managed + np.sqrt(x.logins)
+    return World(x, base, 1.2 - 0.02 * x.months + managed, 0.2 + 0.45 * managed, 3.0)
+
+
+def risk_ladder(rng, rows):
+    x = accounts(rng, rows)
+    risk = np.where(x.tickets > 2, 2, np.where((x.logins < 7) | (x.months % 12 == 0), 1, 0))
+    index = -1.8 + 0.8 * risk - 0.015 * x.fee + 0.4 * (x.plan == "basic")
+    effect = expit(index - 0.3 - 0.3 * risk) - expit(index)
+    return World(x, expit(index), effect, 0.1 + 0.3 * risk, "yes/no")
+
+
+def rare_visits(rng, rows):
+    x = accounts(rng, rows)
+    worth = np.log(x.seats * x.fee / 150)
+    base = 40 + 18 * worth + 6 * worth.clip(lower=0) ** 2
+    return World(x, base, 8 + 20 * x.margin, expit(-3.8 + 1.1 * worth), 10 + 0.2 * base.clip(0))
 
 
 def delivery_zone(rng, rows):
@@ -68,7 +83,9 @@ def survey_scores(rng, rows):
 HELD_BACK = (
     Simulation(key_accounts, 5_000),
     Simulation(usage_bands, 20_000),
-    Simulation(limit_by_plan, 4_000),
+    Simulation(territories, 6_000),
+    Simulation(risk_ladder, 12_000),
+    Simulation(rare_visits, 9_000),
     Simulation(delivery_zone, 7_000),
     Simulation(renewal_season, 10_000),
     Simulation(best_of_three, 2_000),

@@ -311,6 +311,13 @@ def points_card(rng, rows):
     return World(x, base, 1 + 1.5 * good - 0.03 * x.fee, 0.2 + 0.5 * good, 2.5)
 
 
+def limit_by_plan(rng, rows):
+    x = accounts(rng, rows)
+    over = x.logins > x.plan.map({"basic": 8, "plus": 15, "pro": 26}) * (1 + (x.months < 18))
+    base = 12 + 5 * over + 0.1 * x.fee - 0.8 * x.tickets
+    return World(x, base, 3 * expit((x.seats - 6) / 2) - over, 0.3 + 0.4 * over, 4.0)
+
+
 SUITE = (
     Simulation(small_test, 500),
     Simulation(two_steps, 3_000),
@@ -341,6 +348,7 @@ SUITE = (
     Simulation(ratio_of_features, 25_000),
     Simulation(correlated_features, 1_500),
     Simulation(points_card, 3_000),
+    Simulation(limit_by_plan, 4_000),
 )
 
 

@@ -14,10 +14,9 @@ from causal_engine.arrays import Floats, Ints
 from causal_engine.learning.least_squares import solve, standardised
 
 _CELL_ROWS = 16  # smaller cells see more, and noise grows as the root of their number
-_MOST_FEATURES, _MOST_CUTS = 4, 6
-_HINT, CLEAR = 2.5, 3.0  # standard errors
+_MOST_FEATURES, _MOST_FLAGS, _MOST_CUTS = 4, 3, 6
+_HINT, CLEAR = 2.0, 3.0  # standard errors
 _SLICES = 40  # of a score
-_LOOKS = 3.0  # the largest of a dozen estimates has about this many times the variance of one
 _SAMPLE = 2_000
 
 
@@ -35,9 +34,10 @@ class Shared:
         """The mean in standard errors."""
         return self.mean / float(np.sqrt(self.variance) + 1e-300)
 
-    def bias(self, looks: float = _LOOKS) -> float:
-        """The mean after James and Stein's shrinkage, as the largest of several."""
-        return self.mean * max(1 - looks / (self.z**2 + 1e-300), 0.0)
+    @property
+    def bias(self) -> float:
+        """The mean after James and Stein's shrinkage."""
+        return self.mean * max(1 - 1 / (self.z**2 + 1e-300), 0.0)
 
 
 def numeric_features(columns: Floats) -> dict[int, int]:
@@ -61,7 +61,7 @@ def shared_confounding(
 
     `fits` holds the treatment's and the outcome's fitted values. Cells are cut in the features
     along which both vary, along the linear score of each, and at their clearest steps. A result
-    with a variance over `noisiest` counts only if it is clear.
+    with a variance over `noisiest` must be clear, and any other more than a hint.
     """
     some = slice(None, None, len(columns) // _SAMPLE + 1)
     centred = fits[:, some] - fits[:, some].mean(axis=1, keepdims=True)
@@ -71,22 +71,28 @@ def shared_confounding(
         sums = np.array([np.bincount(bins, fit) for fit in centred])
         return np.prod(sums**2 @ (1 / np.bincount(bins).clip(1)), dtype=np.float32)
 
-    ranked = sorted(dict.fromkeys(numeric_features(columns).values()), key=strength, reverse=True)
+    numeric = numeric_features(columns)
+    ranked = sorted((j for j in range(columns.shape[1]) if numeric.get(j, j) == j), key=strength)
+    flags = [j for j in ranked[::-1][:_MOST_CUTS] if j not in numeric][:_MOST_FLAGS]
+    ranked = [j for j in ranked[::-1] if j in numeric]
     found = shared_in_cells(columns, ranked, a, b, units)
+    if flags:  # a cut-off may differ between plans or regions
+        sets = (own for size in (1, 2) for own in combinations(ranked[: _MOST_FEATURES - 1], size))
+        found += [_in_grid(columns, (*own, *flags), a, b, units) for own in sets]
     lines = columns[some] - columns[some].mean(axis=0)
     for slopes in solve(lines.T @ lines, lines.T @ centred.T).T:
         cells = _bins(columns @ slopes, min(len(columns) // _CELL_ROWS + 1, _SLICES))
         found.append(Shared(*_cross_products(cells, a, b, units), (), cells))
     cells = _scorecard(columns, columns[some], centred)
     found.append(Shared(*_cross_products(cells, a, b, units), (), cells))
-    sound = [one for one in found if one.variance < noisiest or abs(one.z) > CLEAR]
-    best = max(sound, key=lambda one: np.float32(abs(one.bias())), default=Shared(0.0, 0.0))
-    if abs(best.z) < _HINT:
+    sound = [one for one in found if abs(one.z) > (_HINT if one.variance < noisiest else CLEAR)]
+    best = max(sound, key=lambda one: np.float32(abs(one.bias)), default=Shared(0.0, 0.0))
+    if not best.features:
         return best
     # Cells see only part of what lies along a sharp border. Smaller ones see more, but are too
     # noisy to say whether anything is there.
-    finer = shared_in_cells(columns, list(best.features), a, b, units, _CELL_ROWS // 4)
-    most = max([best, *finer], key=lambda one: one.mean / best.mean)
+    finer = _in_grid(columns, best.features, a, b, units, _CELL_ROWS // 4)
+    most = max(best, finer, key=lambda one: one.mean / best.mean)
     return replace(most, variance=(most.mean / best.z) ** 2)
 
 
@@ -106,30 +112,45 @@ def _scorecard(columns: Floats, some: Floats, fits: Floats) -> Ints:
 
 
 def shared_in_cells(
-    columns: Floats,
-    ranked: list[int],
-    a: Floats,
-    b: Floats,
-    units: Ints | None,
-    cell_rows: int = _CELL_ROWS,
+    columns: Floats, ranked: list[int], a: Floats, b: Floats, units: Ints | None
 ) -> list[Shared]:
     """For each pair and triple of the leading features, the clearest first.
 
     Each row of `a` is multiplied with that row of `b`, and the products are added up.
     """
-    found = []
-    for size in (2, 3):
-        count = max(round((len(columns) / cell_rows) ** (1 / size)), 2)
-        bins = {j: _bins(columns[:, j], count) for j in ranked[:_MOST_FEATURES]}
-        for features in combinations(bins, size):
-            cells = np.ravel_multi_index([bins[j] for j in features], [count] * size)
-            found.append(Shared(*_cross_products(cells, a, b, units), features, cells))
+    sets = (own for size in (2, 3) for own in combinations(ranked[:_MOST_FEATURES], size))
+    found = (_in_grid(columns, features, a, b, units) for features in sets)
     return sorted(found, key=lambda one: -np.float32(abs(one.z)))
+
+
+def _in_grid(
+    columns: Floats,
+    features: tuple[int, ...],
+    a: Floats,
+    b: Floats,
+    units: Ints | None,
+    cell_rows: int = _CELL_ROWS,
+) -> Shared:
+    """The features with the fewest values go first, and leave their spare cuts to the others."""
+    cells, wanted = np.zeros(len(columns), np.intp), len(columns) / cell_rows
+    some = columns[:: len(columns) // 200 + 1]
+    ordered = sorted(features, key=lambda j: min(len(np.unique(some[:, j])), 20))
+    for done, j in enumerate(ordered):
+        bins = _bins(columns[:, j], max(round(wanted ** (1 / (len(ordered) - done))), 2))
+        cells = cells * (bins.max() + 1) + bins
+        wanted /= bins.max() + 1
+    return Shared(*_cross_products(cells, a, b, units), features, cells)
 
 
 def _bins(values: Floats, count: int) -> Ints:
     ordered = np.sort(values[:: len(values) // _SAMPLE + 1])
-    return np.searchsorted(ordered[np.arange(1, count) * len(ordered) // count] + 1e-9, values)
+    levels = np.unique(ordered)
+    cuts = (
+        levels[:-1]
+        if len(levels) <= count
+        else ordered[np.arange(1, count) * len(ordered) // count]
+    )
+    return np.searchsorted(np.unique(cuts) + 1e-9, values)
 
 
 def _cross_products(cells: Ints, a: Floats, b: Floats, units: Ints | None) -> tuple[float, float]:

@@ -35,16 +35,14 @@ def remaining_bias(sample: Sample, propensity: Floats, kernel: Kernel | None, ai
     noisiest = np.sum(b**2) / len(rows) ** 2
     # Both errors carry the population's density, which their product must hold only once.
     density = 1.0 if members.all() else fits[0] / fits[0].mean()
-    biases = [
-        shared_confounding(columns, fits, a, b / density, sample.units(rows), noisiest).bias()
-    ]
+    biases = [shared_confounding(columns, fits, a, b / density, sample.units(rows), noisiest).bias]
     if kernel is not None:
         count = sieve_size(2 * int(len(rows) / np.mean(weights**2, axis=1).max()))
         population = columns[thinned(np.flatnonzero(members), 25 * count)]
         sieve = sieve_for(population, count, kernel)
         part = deal_folds(len(rows), _PARTS, sample.folds.seed, units=sample.units(rows))
         shared = _on_kernels(sieve, population, columns, part, np.vstack([a, b]))
-        biases.append(shared.bias(looks=1) if shared.variance < noisiest else 0.0)
+        biases.append(shared.bias if shared.variance < noisiest else 0.0)
     return max(biases, key=abs)
 
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 from scipy.stats import ttest_ind
 
 import causal_engine as ce
-from benchmarks.uplift.simulations import Simulation, hidden_motives, points_card
+from benchmarks.uplift.simulations import Simulation, hidden_motives, limit_by_plan, points_card
 from tests.chance import least_coverage
 from tests.uplift.trials import as_yes_no, confounded, error, fit, holds, trial
 
@@ -171,8 +171,9 @@ def test_tiers_that_decide_the_offer_and_the_outcome_do_not_stay_confounded(tier
     assert abs(np.mean([line.effect for line in lines]) - 1) < bias
 
 
-def test_a_pass_mark_on_a_points_card_does_not_stay_confounded():
-    cases = map(Simulation(points_card, 3_000).draw, range(12))
+@pytest.mark.parametrize("rule", [points_card, limit_by_plan])
+def test_a_rule_over_numbers_and_labels_does_not_stay_confounded(rule):
+    cases = map(Simulation(rule, 3_000).draw, range(12))
     errors = [
         ((line := fit(case.data, case.features).effects().loc[1]).effect - case.truth.mean())
         / line.se

@@ -142,8 +142,8 @@ def _adds(y: Floats, level: Floats, design: Floats, regression: Regression) -> t
         slopes = solve(known @ known.T, known @ target)
         return float(np.log(np.sum((target - slopes @ known) ** 2) + 1e-300)), slopes[:DEGREES]
 
-    misfits, curves = zip(fit(design), fit(design / level), strict=True)
-    return (misfits[0] - misfits[1]) * max(regression.free - len(design), 1), np.array(curves)
+    (logged, multiplying), (plain, adding) = fit(design), fit(design / level)
+    return (logged - plain) * max(regression.free - len(design), 1), np.array([multiplying, adding])
 
 
 def _relative_level(sample: Sample, form: Form, effect: Floats, drift: Floats) -> Floats:
