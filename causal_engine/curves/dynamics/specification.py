@@ -101,9 +101,10 @@ def respecify(
     doubt = None
     if other and form.link is LOG:
         adds, curves = _adds(sample.y, np.exp(level), design, regression)
-        # The level comes from the log fit, which gives that fit a head start.
+        # The level comes from the log fit, which gives that fit a head start. As the band carries
+        # this doubt, the link is left only on strong evidence.
         doubt = np.sqrt(expit((adds + _CLEAR) / 2)) * best.kernels.sum() * curves
-        form, doubt = (other, None) if adds > _CLEAR else (form, doubt)
+        form, doubt = (other, None) if adds > 2 * _CLEAR else (form, doubt)
     elif other and slopes[0] ** 2 - (slopes[0] - 1) ** 2 > _CLEAR * variances[0]:
         form = other  # The slope is 1 under the log link.
     for suspect, slope, variance in zip(suspects, slopes[1:], variances[1:], strict=True):
