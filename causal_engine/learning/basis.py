@@ -108,6 +108,11 @@ class TermSum:
         """How many terms are more than steps."""
         return sum(any(factor.shape not in STEPS for factor in term) for term in self.terms)
 
+    @property
+    def columns(self) -> set[int]:
+        """All those that its terms read."""
+        return {j for term in self.terms for factor in term for j in factor.columns}
+
     def widened(self, terms: Sequence[Term]) -> "TermSum":
         """The same sum with more terms, which weigh nothing yet."""
         return TermSum((*self.terms, *terms), np.pad(self.slopes, (0, len(terms))))

@@ -12,7 +12,6 @@ import numpy as np
 
 from causal_engine.arrays import Bools, Floats, Ints
 from causal_engine.learning.regression import take_rows
-from causal_engine.learning.sizes import PARALLEL_ROWS
 from causal_engine.learning.threads import in_parallel
 
 _BLOCK = 16_384  # rows predicted at once; they stay in the processor's cache
@@ -85,6 +84,7 @@ def cross_fit(
     folds: Folds,
     eligible: Bools,
     report: Callable[[float], None],
+    parallel: bool = True,
 ) -> tuple[Ensemble[Fitted], Floats]:
     """Fit `learn(training rows, fold)` for each fold; return the models, and held-out values."""
 
@@ -97,7 +97,7 @@ def cross_fit(
         return model, wanted, np.concatenate(predicted)
 
     members, total = list[Fitted](), np.empty(0)
-    run = in_parallel if len(rows) <= PARALLEL_ROWS else map
+    run = in_parallel if parallel else map
     for model, wanted, predicted in run(fit, range(folds.count)):
         total = (
             total if members else np.zeros((len(rows), *predicted.shape[1:]), rows.columns.dtype)

@@ -90,7 +90,7 @@ def gp_beside(
     `rival` holds the formula's fitted values. The fit stays coarse if it adds little to them.
     """
     used = np.zeros(len(slopes))
-    used[[j for term in formula.terms for f in term for j in f.columns if j < len(slopes)]] = 1
+    used[[j for j in formula.columns if j < len(slopes)]] = 1
     found = used / max(used.sum(), 1) + 0.3 * np.abs(slopes) / (np.abs(slopes).sum() + 1e-9)
     return fit_gp(task, found + 1 / len(used), detail, rival)
 

@@ -16,8 +16,6 @@ BLOCK_ROWS = 60_000
 ROWS_FOR_DETAIL = 1_000
 # Candidates for more rows than this would fill the memory, so the others only refit the winners.
 SEARCH_ROWS = 150_000
-# With more, folds take turns: each holds a copy of its rows, beside the cells that Excel sent.
-PARALLEL_ROWS = 600_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,7 @@ class Sizes:
 
     folds: int
     propensity_folds: int
+    parallel: bool  # whether folds are fitted side by side
     levels: int  # columns for features with many categories
     propensity: ModelSize
     outcome: ModelSize
@@ -57,6 +56,8 @@ def sizes_for(rows: int) -> Sizes:
         # Averaging several searches steadies them, which matters most where each costs least.
         folds=min(max(round(60_000 / (6_000 + rows)), 4), 10),
         propensity_folds=3 if rows < some else 2,
+        # On few rows, threads only queue for the interpreter. On very many, each holds too much.
+        parallel=10_000 < rows <= 600_000,
         levels=min(rows // 40, 100),  # each needs some forty rows
         propensity=ModelSize(some, brief, trees, gp_size(rows)),
         outcome=ModelSize(min(2 * some, SEARCH_ROWS), (pilot, replace(rest, more=1)), trees, None),

@@ -56,8 +56,8 @@ def fit_auto(
     """How the effect varies, if the data shows that it does, and the held-out departures."""
     folds = r_loss.sample.folds
     learn = partial(_learn, r_loss, catalogue_for(r_loss.rows.columns), outcomes)
-    report = partial(progress, STAGE)
-    ensemble, held_out = cross_fit(learn, r_loss.rows, folds, r_loss.eligible, report)
+    report, parallel = partial(progress, STAGE), r_loss.sample.sizes.parallel
+    ensemble, held_out = cross_fit(learn, r_loss.rows, folds, r_loss.eligible, report, parallel)
     held_out = np.concatenate(
         [held_out, outcomes.gaps[r_loss.arm - 1]], axis=-1, dtype=held_out.dtype
     )

@@ -3,6 +3,7 @@
 Each is a Super Learner (van der Laan, Polley and Hubbard, 2007): a stack of cross-fitted models.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -59,9 +60,10 @@ class Propensity:
 
     @property
     def columns(self) -> set[int]:
-        """Those that the first fold's terms read."""
-        terms = (term for odds in self.odds for term in odds.ensemble.members[0].formula.terms)
-        return {j for term in terms for factor in term for j in factor.columns}
+        """Those that the terms of several folds read. One fold's may be chance."""
+        formulas = (member.formula for odds in self.odds for member in odds.ensemble.members)
+        used = Counter(j for one in formulas for j in one.columns)
+        return {j for j, folds in used.items() if folds > 1}
 
     def predict(self, rows: Inputs) -> Floats:
         """A column an arm."""
@@ -127,8 +129,8 @@ def _fit(
     report: Callable[[float], None],
 ) -> tuple[Stack, Floats, Floats]:
     """The stack, and the held-out predictions of its candidates and of itself."""
-    learn = partial(fit_candidates, sample, target)
-    ensemble, candidates = cross_fit(learn, sample.rows, folds, eligible, report)
+    learn, parallel = partial(fit_candidates, sample, target), sample.sizes.parallel
+    ensemble, candidates = cross_fit(learn, sample.rows, folds, eligible, report, parallel)
     weights, held_out = [], np.empty(candidates.shape[:2])
     for arm in range(target.arms):
         rows = thinned(np.flatnonzero(eligible & (target.arm == arm)), _JUDGES)

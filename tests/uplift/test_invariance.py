@@ -32,9 +32,13 @@ def test_the_order_of_rows_changes_nothing(model):
         assert getattr(shuffled, report)().equals(getattr(model, report)())
 
 
-def test_the_number_of_threads_changes_nothing(model, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "3")
-    assert answers(fit(DATA)).equals(answers(model))
+@pytest.mark.parametrize("rows", [1_200, 10_500])  # only larger fits give each fold a thread
+def test_the_number_of_threads_changes_nothing(rows, monkeypatch):
+    data, found = trial(rows, lambda d: two_groups(d) / 2 + np.sin(2 * d.c), confounded), []
+    for threads in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        found.append(answers(fit(data)))
+    assert found[0].equals(found[1])
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e-9, 0), (1e9, 0), (1.8, 1e5)])
