@@ -33,7 +33,7 @@ def test_the_most_that_the_first_release_fitted_is_still_fitted(name):
 
 
 def test_beyond_that_the_question_decides():
-    wide = study(500_000, 200) | {"treatment": "offer"}
+    wide = study(500_000, 230) | {"treatment": "offer"}
     assert [is_refused(name, **wide) for name in ("CHECK", "EFFECT", "UPLIFT")] == [0, 0, 1]
     assert is_refused("EFFECT", **study(500_000, 200, arms=12), treatment="offer")
     assert not is_refused(

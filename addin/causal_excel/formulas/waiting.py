@@ -74,7 +74,7 @@ def _fit(request: Request, for_cell: float, for_arm: float = 0.0, for_item: floa
 
 def _report(request: Request) -> Work:
     for_arm = {"learners": 3e-6, "balance": 0.05e-6, "columns": 0.05e-6}
-    return _fit(request, 0.55e-6, for_arm.get(request.given.get("view", ""), 0.25e-6))
+    return _fit(request, 0.4e-6, for_arm.get(request.given.get("view", ""), 0.12e-6))
 
 
 def _curves(request: Request) -> Work:
@@ -99,7 +99,7 @@ def _allocate(request: Request) -> Work:
     had_bursts = bool(curves.today and np.isfinite(curves.today.share_on).any())
     bursts = spends and {"yes": True, "no": False}.get(given.get("bursts", ""), had_bursts)
     plans = {"frontier": 21 if spends else 1, "totals": 1 + joint}.get(given.get("view", ""), 1)
-    seconds = plans * (0.5 + 0.02 * items if joint and bursts else 0.0012 * items)
+    seconds = plans * (0.5 + 0.04 * items if joint and bursts else 0.0012 * items)
     words = f"Planning {items:,} items" + f" at {plans} budgets" * (plans > 1)
     return Work(words, seconds, not (joint or bursts))
 
@@ -107,7 +107,7 @@ def _allocate(request: Request) -> Work:
 _WORK: dict[str, Callable[[Request], Work]] = {
     "CAUSAL_CHECK": partial(_fit, for_cell=0.3e-6, for_item=0.0025),
     "CAUSAL_EFFECT": partial(_fit, for_cell=0.4e-6, for_arm=0.05e-6),
-    "CAUSAL_UPLIFT": partial(_fit, for_cell=0.55e-6, for_arm=0.25e-6),
+    "CAUSAL_UPLIFT": partial(_fit, for_cell=0.4e-6, for_arm=0.12e-6),
     "CAUSAL_REPORT": _report,
     "CAUSAL_CURVES": _curves,
     "CAUSAL_MIX": _mix,
