@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -51,11 +52,6 @@ class Factor(NamedTuple):
     powers: tuple[Monomial, ...] = ()
     weights: tuple[float, ...] = ()  # one for each of `powers`
 
-    @property
-    def columns(self) -> set[int]:
-        """All those that it reads."""
-        return {self.column}.union(*self.powers)
-
     def argument(self, columns: Floats) -> Floats:
         """Its column, or its polynomial."""
         if not self.powers:
@@ -68,6 +64,11 @@ class Factor(NamedTuple):
 
 
 Term: TypeAlias = tuple[Factor, ...]  # a product; the empty one is the constant
+
+
+def columns_in(term: Term) -> set[int]:
+    """The columns that a term reads."""
+    return {j for factor in term for j in (factor.column, *chain(*factor.powers))}
 
 
 class Values:
@@ -111,7 +112,7 @@ class TermSum:
     @property
     def columns(self) -> set[int]:
         """All those that its terms read."""
-        return {j for term in self.terms for factor in term for j in factor.columns}
+        return {j for term in self.terms for j in columns_in(term)}
 
     def widened(self, terms: Sequence[Term]) -> "TermSum":
         """The same sum with more terms, which weigh nothing yet."""

@@ -21,6 +21,7 @@ from causal_engine.learning.basis import (
     Term,
     TermSum,
     Values,
+    columns_in,
     monomials,
 )
 from causal_engine.learning.cells import numeric_features, shared_in_cells
@@ -120,7 +121,7 @@ def _parts(
     feature = numeric_features(task.columns[:, :count])
     parts = []
     for term, slope, values in zip(model.terms, model.slopes, stack, strict=True):
-        if term and (used := {j for factor in term for j in factor.columns}) <= feature.keys():
+        if term and (used := columns_in(term)) <= feature.keys():
             parts.append(({feature[j] for j in used}, np.float32(slope) * values))
     if task.controls is not None and feature:
         # A ridge on the controls hands those that are features' straight lines to the features.

@@ -73,8 +73,9 @@ def shared_confounding(
 
     numeric = numeric_features(columns)
     ranked = sorted((j for j in range(columns.shape[1]) if numeric.get(j, j) == j), key=strength)
-    flags = [j for j in ranked[::-1][:_MOST_CUTS] if j not in numeric][:_MOST_FLAGS]
-    ranked = [j for j in ranked[::-1] if j in numeric]
+    ranked.reverse()
+    flags = [j for j in ranked[:_MOST_CUTS] if j not in numeric][:_MOST_FLAGS]
+    ranked = [j for j in ranked if j in numeric]
     found = shared_in_cells(columns, ranked, a, b, units)
     if flags:  # a cut-off may differ between plans or regions
         sets = (own for size in (1, 2) for own in combinations(ranked[: _MOST_FEATURES - 1], size))

@@ -119,11 +119,11 @@ def fit_gp(
 def _outdone(trial: SparseGP, rival: Floats, task: Regression) -> bool:
     """Whether the rows rule out giving a trial much weight beside a rival's fitted values."""
     some = thinned(np.arange(len(rival)), 3 * len(rival) // 10 + 5_000)
-    weights, residual = task.weights[some], (task.target - rival)[some]
+    weights, residual = task.weights[some], task.target - rival
     news = trial.predict(task.columns[some]) - rival[some]
     size = weights @ news**2
-    error = np.sqrt(size * task.noise(task.target - rival))
-    return bool((weights * news) @ residual + 2 * error < _SLIGHT * size)
+    error = np.sqrt(size * task.noise(residual))
+    return bool((weights * news) @ residual[some] + 2 * error < _SLIGHT * size)
 
 
 def _steepest(model: SparseGP, task: Regression, used: Ints) -> Floats:

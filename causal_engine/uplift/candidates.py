@@ -145,9 +145,10 @@ def _fit_formula(
     values = known.stack(formula.terms[1:]).astype(np.float64)
     spread = values.std(axis=1) + 1e-9
     groups = np.where(np.arange(len(values)) < target.arms - 1, -1, 0)
-    fitted = fit_glm(replace(task, columns=values.T / spread), groups, target.link)
+    scaled = values.T / spread
+    fitted = fit_glm(replace(task, columns=scaled), groups, target.link)
     formula = TermSum(formula.terms, np.append(fitted.intercept, fitted.slopes / spread))
-    return formula.bounded(known), linearise(task, target.link, fitted.predict(values.T / spread))
+    return formula.bounded(known), linearise(task, target.link, fitted.predict(scaled))
 
 
 def _with_arms(columns: Floats, arm: Ints, arms: int) -> Floats:

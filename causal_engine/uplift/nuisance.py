@@ -18,12 +18,7 @@ from causal_engine.learning.links import LOGIT
 from causal_engine.learning.regression import thinned
 from causal_engine.learning.stacking import cross_stack
 from causal_engine.progress import Progress
-from causal_engine.uplift.candidates import (
-    Candidates,
-    Target,
-    fit_candidates,
-    outcome_link,
-)
+from causal_engine.uplift.candidates import Candidates, Target, fit_candidates, outcome_link
 from causal_engine.uplift.sample import Sample, deal
 from causal_engine.uplift.variation import outcome_gaps
 

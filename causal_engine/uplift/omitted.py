@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from causal_engine.learning.basis import Term, Values
+from causal_engine.learning.basis import Term, Values, columns_in
 from causal_engine.learning.omitted import Influence, influences
 from causal_engine.learning.regression import thinned
 from causal_engine.uplift.sample import Sample
@@ -17,8 +17,6 @@ def arm_influences(sample: Sample, arm: int, found: tuple[Term, ...] = ()) -> li
     rows = np.concatenate(sides)
     columns = sample.rows.take(rows).columns
     names = [sample.study.features.sources[j] for j in sample.design.source]
-    headers = [{name} for name in names] + [
-        {names[j] for f in term for j in f.columns} for term in found
-    ]
+    headers = [{name} for name in names] + [{names[j] for j in columns_in(term)} for term in found]
     terms = np.vstack([columns.T, Values(columns).stack(found)])
     return influences(terms, headers, in_arm[rows] * 1.0, sample.y[rows])

@@ -6,7 +6,7 @@ import numpy as np
 
 from causal_engine.arrays import Floats, Ints
 from causal_engine.curves.adjustment.rows import Layout
-from causal_engine.learning.basis import Factor, Term, Values
+from causal_engine.learning.basis import Factor, Term, Values, columns_in
 from causal_engine.learning.borders import search_with_borders
 from causal_engine.learning.least_squares import standardised
 from causal_engine.learning.regression import Regression
@@ -54,9 +54,7 @@ def find_terms(
     ranked = [model.terms[k] for k in np.argsort(-sizes.astype(np.float32), kind="stable")]
     plain = [term for term in ranked if term and last not in term]
     sizing = [term[:-1] for term in ranked if len(term) > 1 and term[-1] == last]
-    headers = [
-        {h for f in term for j in f.columns for h in layout.headers[j : j + 1]} for term in plain
-    ]
+    headers = [{h for j in columns_in(term) for h in layout.headers[j : j + 1]} for term in plain]
     terms, modifiers = (standardised(values.stack(t).astype(np.float64)) for t in (plain, sizing))
     return Found(terms, modifiers, headers)
 
